@@ -1,0 +1,6 @@
+// The whole public interface.
+#pragma once
+
+#include "gmrf/analysis/analysis.hpp"
+#include "gmrf/factor/cholesky.hpp"
+#include "gmrf/support/errors.hpp"

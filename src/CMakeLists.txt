@@ -1,0 +1,31 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(CHOLMOD REQUIRED)
+find_package(TBB REQUIRED)
+find_package(hwy REQUIRED)
+
+# The sources of the named folders, which are relative to the calling CMakeLists.txt.
+function(gmrf_sources result)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+add_library(gmrf_headers INTERFACE)
+target_include_directories(gmrf_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(gmrf_headers INTERFACE cxx_std_20)
+target_link_libraries(gmrf_headers INTERFACE Eigen3::Eigen)
+
+# The library with its internals visible, for the project's own programs and tests.
+gmrf_sources(core_sources support sparse dense suitesparse analysis factor field workflows)
+add_library(gmrf_core STATIC ${core_sources})
+target_include_directories(gmrf_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gmrf_core PUBLIC gmrf_headers PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)
+# Square roots need not set errno, and a·b + c may be one instruction.
+target_compile_options(gmrf_core PRIVATE -fno-math-errno -ffp-contract=fast)
+
+# What users link. It is shared, with hidden internals, so that its Eigen code is never merged with
+# a caller's that was compiled for another instruction set.
+add_library(gmrf SHARED $<TARGET_OBJECTS:gmrf_core>)
+add_library(gmrf::gmrf ALIAS gmrf)
+target_link_libraries(gmrf PUBLIC gmrf_headers PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)
+set_target_properties(gmrf PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "analysis/analyse.hpp"
+#include "support/workspace.hpp"
+
+namespace gmrf {
+
+struct NodePair {
+  Node row;
+  Node column;
+};
+
+/// The numbers of PΛPᵀ = LLᵀ. All arguments and results are in Λ's own numbering, and are not
+/// checked. Many threads may call the const methods at once. Each method begins its Phase.
+class Factor {
+ public:
+  /// Allocates L. @throws MemoryLimitExceeded first, if the whole job would not fit.
+  Factor(std::shared_ptr<const Structure> structure, const Options& options);
+
+  /// Factors the matrix that has `values` on the analysed pattern.
+  ///
+  /// A node whose pivot is not positive is dropped, as if it were fixed at 0, and the rest goes on.
+  /// Solves and variances are then those of the other nodes, and 0 at the dropped ones.
+  /// @return whether every pivot was positive.
+  [[nodiscard]] bool factorise(std::span<const double> values, Tasks& tasks);
+
+  /// The same for values stored otherwise: the analysis's e-th source is values[sources[e]].
+  [[nodiscard]] bool factorise(const double* values, const Index* sources, Tasks& tasks);
+
+  /// For each node L_jj², its precision given the nodes eliminated later; 0 if it was dropped.
+  [[nodiscard]] Buffer<double> pivots(Tasks& tasks) const;
+
+  [[nodiscard]] double log_determinant(Tasks& tasks) const;
+
+  /// B ← Λ⁻¹B. Up to 8 columns cost about as much as two do.
+  void solve(const MatrixSpan& columns, Tasks& tasks) const;
+
+  /// Z ← PᵀL⁻ᵀPZ, which turns independent standard normals into draws from N(0, Λ⁻¹).
+  void correlate(const MatrixSpan& columns, Tasks& tasks) const;
+
+  /// BᵀΛ⁻¹B for a sparse B of few columns, reading only the paths from its rows to the root.
+  /// Column-major.
+  [[nodiscard]] Buffer<double> inverse_form(const SparseMatrix& columns, Tasks& tasks) const;
+
+  /// The diagonal of Λ⁻¹.
+  void inverse_diagonal(std::span<double> result, Tasks& tasks) const;
+
+  /// Λ⁻¹ at `pairs`, all of which must be is_in_fill(). Visits only their paths to the root.
+  void inverse_entries(std::span<const NodePair> pairs, std::span<double> result,
+                       Tasks& tasks) const;
+
+  /// Λ⁻¹ on the analysed pattern.
+  [[nodiscard]] SparseMatrix inverse_on_pattern(Tasks& tasks) const;
+
+  [[nodiscard]] const std::shared_ptr<const Structure>& structure() const { return structure_; }
+
+ private:
+  std::shared_ptr<const Structure> structure_;
+  Backend backend_;
+  Buffer<double> entries_;
+  mutable Workspace workspace_;
+};
+
+/// Explains why factorise(matrix.values) returned false, naming the nodes of a direction v with
+/// vᵀΛv ≤ 0. @throws NotPositiveDefinite always.
+[[noreturn]] void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matrix,
+                                              Tasks& tasks);
+
+}  // namespace gmrf

@@ -1,0 +1,32 @@
+// From the caller's views to the library's matrices, with every check on the way. `name` is what
+// an error calls the argument: "the precision".
+#pragma once
+
+#include <string>
+
+#include "sparse/matrix.hpp"
+#include "support/tasks.hpp"
+
+namespace gmrf {
+
+/// @throws InvalidInput for a malformed view, an index out of range or a value that is not finite.
+[[nodiscard]] SparseMatrix import_matrix(const SparseView& view, const std::string& name,
+                                         Tasks& tasks);
+
+/// The matrix on a symmetric pattern, exactly symmetric.
+/// @throws InvalidInput also if it is not square, or not symmetric to within rounding.
+[[nodiscard]] SparseMatrix import_symmetric(const SymmetricView& view, const std::string& name,
+                                            Tasks& tasks);
+
+/// The values of `matrix` on the larger symmetric `pattern`, with zeros where it has no entry.
+/// @throws InvalidInput if the sizes differ or a nonzero lies outside `pattern`.
+[[nodiscard]] SparseMatrix embed(SparseMatrix matrix, std::shared_ptr<const Pattern> pattern,
+                                 Tasks& tasks);
+
+/// @throws InvalidInput unless `view` has `rows` rows and finite values.
+void check_dense(const MatrixView& view, Index rows, const std::string& name, Tasks& tasks);
+
+/// @throws InvalidInput if a node is not in [0, size).
+[[nodiscard]] Buffer<Node> import_nodes(const NodeSpan& nodes, Index size, const std::string& name);
+
+}  // namespace gmrf

@@ -1,0 +1,41 @@
+#include "support/workspace.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace gmrf {
+
+constexpr Index doubles_per_line = 8;
+
+Workspace::Block::Block(Workspace& workspace, Index size)
+    : workspace_(&workspace), data_(size > 0 ? workspace.acquire(size) : nullptr) {}
+
+// The first gap that fits: low addresses are reused, and the end of a chunk may never be touched.
+double* Workspace::acquire(Index size) {
+  size = (size + doubles_per_line - 1) / doubles_per_line * doubles_per_line;
+  const std::lock_guard lock(mutex_);
+  for (Chunk& chunk : chunks_) {
+    Index begin = 0;
+    auto next = chunk.lent.begin();
+    for (; next != chunk.lent.end() && next->begin - begin < size; ++next) begin = next->end;
+    if (begin + size > std::ssize(chunk.storage)) continue;
+    chunk.lent.insert(next, {begin, begin + size});
+    return chunk.storage.data() + begin;
+  }
+  chunks_.push_back({Buffer<double>(std::max(size, chunk_size_)), {{0, size}}});
+  return chunks_.back().storage.data();
+}
+
+void Workspace::release(const double* data) noexcept {
+  const std::lock_guard lock(mutex_);
+  for (Chunk& chunk : chunks_) {
+    const double* first = chunk.storage.data();
+    if (std::less()(data, first) || !std::less()(data, first + chunk.storage.size())) continue;
+    chunk.lent.erase(
+        std::partition_point(chunk.lent.begin(), chunk.lent.end(),
+                             [&](const Range& range) { return range.begin < data - first; }));
+    return;
+  }
+}
+
+}  // namespace gmrf

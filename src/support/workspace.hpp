@@ -1,0 +1,59 @@
+#pragma once
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "gmrf/support/types.hpp"
+#include "support/memory.hpp"
+
+namespace gmrf {
+
+/// Scratch memory that tasks borrow and return, so that it is touched for the first time only once
+/// and a repeated computation allocates nothing. Thread-safe.
+class Workspace {
+ public:
+  /// Uninitialised doubles that start on a cache line, and go back when this is destroyed.
+  class Block {
+   public:
+    Block() = default;
+    Block(Workspace& workspace, Index size);
+    Block(Block&& other) noexcept { *this = std::move(other); }
+    Block& operator=(Block&& other) noexcept {
+      std::swap(workspace_, other.workspace_);
+      std::swap(data_, other.data_);
+      return *this;
+    }
+    ~Block() {
+      if (data_ != nullptr) workspace_->release(data_);
+    }
+
+    [[nodiscard]] double* data() const { return data_; }
+
+   private:
+    Workspace* workspace_ = nullptr;
+    double* data_ = nullptr;
+  };
+
+  /// Memory is taken from the system `chunk_size` doubles at a time, or more for a larger block.
+  explicit Workspace(Index chunk_size) : chunk_size_(chunk_size) {}
+
+ private:
+  struct Range {
+    Index begin;
+    Index end;
+  };
+  struct Chunk {
+    Buffer<double> storage;
+    std::vector<Range> lent;  ///< Sorted.
+  };
+
+  double* acquire(Index size);
+  void release(const double* data) noexcept;
+
+  Index chunk_size_;
+  std::mutex mutex_;
+  std::vector<Chunk> chunks_;
+};
+
+}  // namespace gmrf

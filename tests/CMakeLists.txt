@@ -1,0 +1,24 @@
+find_package(Boost REQUIRED CONFIG COMPONENTS unit_test_framework)
+
+# Tests spend their time in the library, so they are compiled for a quick build.
+add_library(gmrf_testing STATIC main.cpp)
+target_include_directories(gmrf_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gmrf_testing PUBLIC gmrf_core Boost::unit_test_framework hwy::hwy)
+target_compile_options(gmrf_testing PUBLIC -O1)
+target_compile_definitions(gmrf_testing PUBLIC
+  GMRF_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+gmrf_sources(common_sources common)
+target_sources(gmrf_testing PRIVATE ${common_sources})
+
+# One program for the tests of each folder of src/.
+function(gmrf_test room)
+  gmrf_sources(sources ${room})
+  add_executable(test_${room} ${sources})
+  target_link_libraries(test_${room} PRIVATE gmrf_testing ${ARGN})
+  set_target_properties(test_${room} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${room} COMMAND test_${room} --report_level=short)
+endfunction()
+
+find_package(hwy REQUIRED)
+
+gmrf_test(support)
