@@ -13,7 +13,8 @@ struct EliminationTree {
   Buffer<Node> order;
   Buffer<Node> starts = Buffer<Node>(1, 0);
   Buffer<Node> parents;  ///< −1 for a root.
-  /// How many nodes outside a block's subtree have a neighbour in it: the rows of L below the block.
+  /// How many nodes outside a block's subtree have a neighbour in it: the rows of L below the
+  /// block.
   Buffer<Node> boundaries;
 
   [[nodiscard]] Node blocks() const { return static_cast<Node>(parents.size()); }

@@ -18,6 +18,17 @@ namespace gmrf {
 [[nodiscard]] SparseMatrix import_symmetric(const SymmetricView& view, const std::string& name,
                                             Tasks& tasks);
 
+/// The symmetric pattern that holds the view's entries. Values are not read.
+[[nodiscard]] std::shared_ptr<const Pattern> import_pattern(const SymmetricView& view,
+                                                            const std::string& name, Tasks& tasks);
+
+/// Λ_ij and Λ_ji may differ by this fraction of √(Λ_ii Λ_jj), or of themselves. It allows for the
+/// rounding of long sums and of a dense inverse.
+constexpr double symmetry_tolerance = 1e-11;
+
+/// The triangle that `view` names, if its rows and columns are swapped to make it column-major.
+[[nodiscard]] Triangle triangle_as_stored(const SymmetricView& view);
+
 /// The values of `matrix` on the larger symmetric `pattern`, with zeros where it has no entry.
 /// @throws InvalidInput if the sizes differ or a nonzero lies outside `pattern`.
 [[nodiscard]] SparseMatrix embed(SparseMatrix matrix, std::shared_ptr<const Pattern> pattern,

@@ -55,6 +55,17 @@ struct SparseMatrix {
   }
 };
 
+/// Calls emit(row, column, value) for each entry, column by column.
+template <class Emit>
+void for_each_entry(const SparseMatrix& matrix, const Emit& emit) {
+  const Pattern& pattern = *matrix.pattern;
+  for (Node j = 0; j < pattern.columns; ++j) {
+    for (Index e = pattern.starts[j]; e < pattern.starts[j + 1]; ++e) {
+      emit(pattern.indices[e], j, matrix.values[e]);
+    }
+  }
+}
+
 /// A view that keeps `matrix` alive.
 [[nodiscard]] SparseView view_of(std::shared_ptr<const SparseMatrix> matrix);
 
@@ -68,5 +79,12 @@ struct Triplet {
 [[nodiscard]] SparseMatrix from_triplets(Node rows, Node columns, std::span<const Triplet> entries);
 
 [[nodiscard]] SparseMatrix transpose(const SparseMatrix& matrix);
+
+[[nodiscard]] inline bool is_in_triangle(Index i, Index j, Triangle triangle) {
+  return triangle == Triangle::whole || (triangle == Triangle::lower ? i >= j : i <= j);
+}
+
+/// The symmetric matrix that has the lower or the upper triangle of the square `matrix`.
+[[nodiscard]] SparseMatrix mirror(const SparseMatrix& matrix, Triangle triangle);
 
 }  // namespace gmrf

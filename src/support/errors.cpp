@@ -1,6 +1,7 @@
 #include "gmrf/support/errors.hpp"
 
 #include <array>
+#include <cmath>
 #include <cstdio>
 
 #include "support/messages.hpp"
@@ -43,6 +44,8 @@ std::string number_text(double value, int digits) {
   std::snprintf(text.data(), text.size(), "%.*g", digits, value);
   return text.data();
 }
+
+std::string non_finite_text(double value) { return std::isnan(value) ? "NaN" : "an infinity"; }
 
 std::string list_of_places(const std::string& noun, std::size_t count) {
   constexpr std::size_t most_printed = 6;

@@ -28,6 +28,12 @@ void Tasks::run_each(Index count, FunctionRef<void(Index)> body) {
   for (Index i = 0; i < count; ++i) step(i);
 }
 
+void Tasks::climb(std::span<const Index> parents, std::span<Index> counters,
+                  FunctionRef<void(Index)> body) {
+  if (threads_ > 1 && parents.size() > 1) return parallel_climb(threads_, parents, counters, body);
+  for (Index i = 0; i < std::ssize(parents); ++i) body(i);
+}
+
 void Tasks::spawn_from(Index first, FunctionRef<void(Index, Spawn)> body) {
   const auto step = [&](Index item, Spawn spawn) {
     advance(0);

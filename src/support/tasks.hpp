@@ -36,6 +36,10 @@ class Tasks {
              [&](Index i) { body(i * grain, std::min(count, (i + 1) * grain)); });
   }
 
+  /// body(i) for each node of a tree in postorder, children first. `counters` is scratch, one each.
+  void climb(std::span<const Index> parents, std::span<Index> counters,
+             FunctionRef<void(Index)> body);
+
   /// body(first, spawn), where spawn(item) starts body(item, spawn): a tree, from its root down.
   void spawn_from(Index first, FunctionRef<void(Index, Spawn)> body);
 

@@ -81,6 +81,31 @@ void parallel_for(int threads, Index count, FunctionRef<void(Index)> body) {
   });
 }
 
+// Threads take the leaves in order, which keeps them in one part of the tree and few results
+// waiting. Whoever finishes a node's last child goes on to the node.
+void parallel_climb(int threads, std::span<const Index> parents, std::span<Index> counters,
+                    FunctionRef<void(Index)> body) {
+  const Index count = std::ssize(parents);
+  std::ranges::fill(counters, 0);
+  for (const Index parent : parents.first(count - 1)) ++counters[parent];
+  std::atomic<Index> next{0};
+  parallel_for(threads, threads, [&](Index /*worker*/) {
+    try {
+      for (Index leaf = next++; leaf < count; leaf = next++) {
+        if (leaf > 0 && parents[leaf - 1] == leaf) continue;
+        Index node = leaf;
+        do {
+          body(node);
+          node = parents[node];
+        } while (node >= 0 && --std::atomic_ref(counters[node]) == 0);
+      }
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
+
 void parallel_spawn(int threads, Index first, FunctionRef<void(Index, Spawn)> body) {
   enter(threads, [&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
