@@ -22,3 +22,4 @@ endfunction()
 find_package(hwy REQUIRED)
 
 gmrf_test(support)
+gmrf_test(suitesparse)
