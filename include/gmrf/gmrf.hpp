@@ -3,4 +3,5 @@
 
 #include "gmrf/analysis/analysis.hpp"
 #include "gmrf/factor/cholesky.hpp"
+#include "gmrf/field/field.hpp"
 #include "gmrf/support/errors.hpp"
