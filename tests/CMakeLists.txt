@@ -23,3 +23,4 @@ find_package(hwy REQUIRED)
 
 gmrf_test(support)
 gmrf_test(suitesparse)
+gmrf_test(factor)

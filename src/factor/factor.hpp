@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/analyse.hpp"
+#include "dense/panels.hpp"
 #include "support/workspace.hpp"
 
 namespace gmrf {
@@ -13,6 +14,9 @@ struct NodePair {
   Node row;
   Node column;
 };
+
+/// Given each root supernode and its update matrix, on any thread, as soon as it is factored.
+using RootVisitor = FunctionRef<void(Node supernode, const dense::Panels& update)>;
 
 /// The numbers of PΛPᵀ = LLᵀ. All arguments and results are in Λ's own numbering, and are not
 /// checked. Many threads may call the const methods at once. Each method begins its Phase.
@@ -28,8 +32,9 @@ class Factor {
   /// @return whether every pivot was positive.
   [[nodiscard]] bool factorise(std::span<const double> values, Tasks& tasks);
 
-  /// The same for values stored otherwise: the analysis's e-th source is values[sources[e]].
-  [[nodiscard]] bool factorise(const double* values, const Index* sources, Tasks& tasks);
+  /// The native back end on values that are stored otherwise; `sources` replaces the structure's.
+  [[nodiscard]] bool factorise(const double* values, const std::uint32_t* sources, Tasks& tasks,
+                               const RootVisitor* visit_root = nullptr);
 
   /// For each node L_jj², its precision given the nodes eliminated later; 0 if it was dropped.
   [[nodiscard]] Buffer<double> pivots(Tasks& tasks) const;
@@ -59,6 +64,8 @@ class Factor {
   [[nodiscard]] const std::shared_ptr<const Structure>& structure() const { return structure_; }
 
  private:
+  friend class Sweep;
+
   std::shared_ptr<const Structure> structure_;
   Backend backend_;
   Buffer<double> entries_;

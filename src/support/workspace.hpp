@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -34,6 +36,31 @@ class Workspace {
     Workspace* workspace_ = nullptr;
     double* data_ = nullptr;
   };
+
+  /// Value-initialised objects in a Block.
+  template <class T>
+  class Array {
+   public:
+    Array(Workspace& workspace, Index size)
+        : block_(workspace, doubles_for<T>(size)),
+          items_(reinterpret_cast<T*>(block_.data()), size) {
+      std::uninitialized_value_construct(items_.begin(), items_.end());
+    }
+    Array(const Array&) = delete;
+    Array& operator=(const Array&) = delete;
+    ~Array() { std::destroy(items_.begin(), items_.end()); }
+
+    [[nodiscard]] std::span<T> items() const { return items_; }
+
+   private:
+    Block block_;
+    std::span<T> items_;
+  };
+
+  template <class T>
+  static constexpr Index doubles_for(Index count) {
+    return (count * Index{sizeof(T)} + 7) / 8;
+  }
 
   /// Memory is taken from the system `chunk_size` doubles at a time, or more for a larger block.
   explicit Workspace(Index chunk_size) : chunk_size_(chunk_size) {}

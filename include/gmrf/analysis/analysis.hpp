@@ -8,7 +8,6 @@
 namespace gmrf {
 
 struct Structure;
-class InputLayout;
 
 /// What can be known about a Cholesky factorisation from the pattern alone: the ordering, the
 /// factor's structure and its cost. Immutable, cheap to copy and safe to share between threads.
@@ -40,10 +39,7 @@ class GMRF_API Analysis {
   [[nodiscard]] const std::shared_ptr<const Structure>& structure() const { return structure_; }
 
  private:
-  friend class Cholesky;
-
   std::shared_ptr<const Structure> structure_;
-  std::shared_ptr<const InputLayout> layout_;
   Options options_;
 };
 

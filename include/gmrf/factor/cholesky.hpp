@@ -8,6 +8,8 @@
 namespace gmrf {
 
 class Factor;
+struct SparseMatrix;
+class InputLayout;
 
 /// The sparse Cholesky factorisation of a positive definite Λ, for callers that factor in a loop.
 ///
@@ -22,15 +24,14 @@ class GMRF_API Cholesky {
 
   /// Analyses and factors.
   explicit Cholesky(const SymmetricView& precision, const Options& options = {},
-                    const Progress& progress = {})
-      : Cholesky(Analysis(precision, options, progress), precision, progress) {}
+                    const Progress& progress = {});
 
   Cholesky(Cholesky&& other) noexcept;
   Cholesky& operator=(Cholesky&& other) noexcept;
   ~Cholesky();
 
-  /// Factors new values in the same storage; fastest when they are stored as the analysed matrix
-  /// was. After a failure, the other methods throw until a refactor succeeds.
+  /// Factors new values in the same storage; fastest when they are stored as in the last refactor.
+  /// After a failure, the other methods throw until a refactor succeeds.
   /// @throws InvalidInput, NotPositiveDefinite, Cancelled
   void refactor(const SymmetricView& precision, const Progress& progress = {});
 
@@ -66,10 +67,13 @@ class GMRF_API Cholesky {
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }
 
  private:
+  Cholesky(const SparseMatrix& precision, const Options& options, const Progress& progress);
+  void factorise(const SparseMatrix& precision, const Progress& progress);
   [[nodiscard]] const Factor& factor() const;
 
   Analysis analysis_;
   std::unique_ptr<Factor> factor_;
+  std::unique_ptr<InputLayout> layout_;
   bool factored_ = false;
 };
 

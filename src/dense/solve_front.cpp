@@ -1,0 +1,248 @@
+// Forward and backward substitution on one front, for one right-hand side or for many.
+#include "dense/kernels.hpp"
+#include "dense/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dense/solve_front.cpp"
+#include <hwy/foreach_target.h>
+
+#include "dense/exchange_inl.hpp"
+#include "dense/triangular_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace gmrf::dense::HWY_NAMESPACE {
+namespace {
+
+/// A run of rows of one right-hand side. It is bound by the speed of reading L.
+struct OneSide {
+  double* x;
+
+  static OneSide over(double* data, Index /*rows*/, Index /*count*/) { return {data}; }
+  static OneSide pivots_of(const Sides& sides) { return {sides.pivots.data}; }
+  [[nodiscard]] OneSide from(Index row) const { return {x + row}; }
+  void clear_rows(Index rows) const {
+    for (Index i = 0; i < padded(rows); i += lanes) store(hn::Zero(doubles), x + i);
+  }
+
+  /// x −= Ly.
+  HWY_INLINE void subtract(const Panels& l, Index rows, Index columns, OneSide y) const {
+    for (Index i = 0; i < padded(rows); i += lanes) {
+      const double* strip = l.at(i, 0);
+      Vector sums[4] = {load(x + i), hn::Zero(doubles), hn::Zero(doubles), hn::Zero(doubles)};
+      for (Index j = 0; j < columns; j += 4) {
+        GMRF_UNROLL
+        for (Index p = 0; p < 4; ++p) {
+          if (j + p >= columns) break;
+          sums[p] = hn::NegMulAdd(load(strip + tile * (j + p)), broadcast(y.x[j + p]), sums[p]);
+        }
+      }
+      store(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])), x + i);
+    }
+  }
+
+  /// x −= Lᵀy. A few panels are read side by side, as many as the hardware will prefetch.
+  HWY_INLINE void subtract_transposed(const Panels& l, Index rows, Index columns, OneSide y) const {
+    constexpr Index rows_together = 8 * tile;
+    for (Index first = 0; first < rows; first += rows_together) {
+      const Index end = std::min(first + rows_together, padded(rows));
+      for (Index j = 0; j < columns; j += lanes) {
+        Vector sums[lanes];
+        GMRF_UNROLL
+        for (Vector& sum : sums) sum = hn::Zero(doubles);
+        for (Index i = first; i < end; i += lanes) {
+          const double* strip = l.at(i, j);
+          const Vector weights = load(y.x + i);
+          GMRF_UNROLL
+          for (Index p = 0; p < lanes; ++p) {
+            sums[p] = hn::MulAdd(load(strip + tile * p), weights, sums[p]);
+          }
+        }
+        transpose(sums);
+        GMRF_UNROLL
+        for (Index half = lanes / 2; half > 0; half /= 2) {
+          GMRF_UNROLL
+          for (Index p = 0; p < half; ++p) sums[p] = hn::Add(sums[p], sums[p + half]);
+        }
+        const auto exists = hn::FirstN(doubles, std::min(lanes, columns - j));
+        store(hn::Sub(load(x + j), hn::IfThenElseZero(exists, sums[0])), x + j);
+      }
+    }
+  }
+
+  /// x ← L⁻¹x.
+  HWY_INLINE void divide_by(const Panels& l, Index order) const {
+    for (Index first = 0; first < order; first += tile) {
+      if (first > 0) from(first).subtract(l.from(first, 0), tile, first, *this);
+      const double* diagonal = l.at(first, first);
+      double solved[tile];
+      GMRF_UNROLL
+      for (Index i = 0; i < tile; ++i) {
+        if (first + i >= order) break;
+        double sum = x[first + i];
+        GMRF_UNROLL
+        for (Index p = 0; p < i; ++p) sum -= diagonal[tile * p + i] * solved[p];
+        x[first + i] = solved[i] = sum * diagonal[tile * i + i];
+      }
+    }
+  }
+
+  /// x ← L⁻ᵀx.
+  HWY_INLINE void divide_by_transpose(const Panels& l, Index order) const {
+    for (Index first = padded(order) - tile; first >= 0; first -= tile) {
+      const Index next = first + tile;
+      if (next < order) {
+        from(first).subtract_transposed(l.from(next, first), order - next, tile, from(next));
+      }
+      const double* diagonal = l.at(first, first);
+      double solved[tile];
+      GMRF_UNROLL
+      for (Index i = tile - 1; i >= 0; --i) {
+        solved[i] = 0;
+        if (first + i >= order) continue;
+        double sum = x[first + i];
+        GMRF_UNROLL
+        for (Index p = tile - 1; p > i; --p) sum -= diagonal[tile * i + p] * solved[p];
+        x[first + i] = solved[i] = sum * diagonal[tile * i + i];
+      }
+    }
+  }
+
+  template <Direction direction>
+  static HWY_INLINE void exchange(OneSide pivots, OneSide boundary, const Child& child) {
+    constexpr Node only_column = 0;
+    const RowMap& map = *child.map;
+    if constexpr (direction == Direction::to_child) OneSide{child.block}.clear_rows(map.rows);
+    for (Index p = 0; p < map.piece_count; ++p) {
+      const Piece& piece = map.pieces[p];
+      double* part = p < map.pivot_piece_count ? pivots.x : boundary.x;
+      add_piece<direction>(piece, part + piece.parent_row, child.block + piece.child_row(),
+                           &only_column, 0, 1);
+    }
+  }
+};
+
+/// The same operations on several right-hand sides, which make them matrix products.
+struct ManySides {
+  Panels x;
+  Index count;
+
+  static ManySides over(double* data, Index rows, Index count) {
+    return {Panels::rectangle(data, rows), count};
+  }
+  static ManySides pivots_of(const Sides& sides) { return {sides.pivots, sides.count}; }
+  [[nodiscard]] ManySides from(Index row) const { return {x.from(0, row), count}; }
+  void clear_rows(Index rows) const { clear(x.data, x.data + rectangle_size(count, rows)); }
+
+  void subtract(const Panels& l, Index rows, Index columns, const ManySides& y) const {
+    multiply<Form::transposed>(x, y.x, l, count, rows, columns);
+  }
+  void subtract_transposed(const Panels& l, Index rows, Index columns, const ManySides& y) const {
+    multiply<Form::plain>(x, y.x, l, count, columns, rows);
+  }
+  void divide_by(const Panels& l, Index order) const { divide_by_transposed(x, count, l, order); }
+  void divide_by_transpose(const Panels& l, Index order) const { divide(x, count, l, order); }
+
+  template <Direction direction>
+  static void exchange(const ManySides& pivots, const ManySides& boundary, const Child& child) {
+    const RowMap map = *child.map;
+    const Panels rows = Panels::rectangle(child.block, map.rows);
+    for (Index side = 0; side < padded(pivots.count); side += lanes) {
+      double* parts[2] = {pivots.x.at(side, 0), boundary.x.at(side, 0)};
+      double* in_child = rows.at(side, 0);
+      for (Index i = 0; i < map.rows; ++i, in_child += tile) {
+        double* in_parent = parts[i < map.pivot_rows ? 0 : 1] + tile * map.places[i];
+        if constexpr (direction == Direction::to_parent) {
+          store(hn::Add(load(in_parent), load(in_child)), in_parent);
+        } else {
+          store(load(in_parent), in_child);
+        }
+      }
+    }
+  }
+};
+
+/// The rows or columns of L in one task, and the step along a large triangle.
+constexpr Index solve_block = 256;
+
+template <class Run>
+HWY_INLINE void subtract(const Run& x, const Panels& l, Index rows, Index columns, const Run& y,
+                         Tasks* team) {
+  for_each_range(team, rows, solve_block, [&](Index first, Index count) HWY_ATTR {
+    x.from(first).subtract(l.from(first, 0), count, columns, y);
+  });
+}
+
+template <class Run>
+HWY_INLINE void subtract_transposed(const Run& x, const Panels& l, Index rows, Index columns,
+                                    const Run& y, Tasks* team) {
+  for_each_range(team, columns, solve_block, [&](Index first, Index count) HWY_ATTR {
+    x.from(first).subtract_transposed(l.from(0, first), rows, count, y);
+  });
+}
+
+template <class Run>
+void forward(const Front& l, const Sides& sides, std::span<const Child> children, Tasks* team) {
+  const Run pivots = Run::pivots_of(sides);
+  const Run boundary = Run::over(sides.boundary, l.boundary, sides.count);
+  boundary.clear_rows(l.boundary);
+  for (const Child& child : children) {
+    Run::template exchange<Direction::to_parent>(pivots, boundary, child);
+  }
+  for (Index j = 0; j < l.pivots; j += solve_block) {
+    const Index next = j + solve_block;
+    pivots.from(j).divide_by(l.diagonal.from(j, j), std::min(solve_block, l.pivots - j));
+    if (next >= l.pivots) break;
+    subtract(pivots.from(next), l.diagonal.from(next, j), l.pivots - next, solve_block,
+             pivots.from(j), team);
+  }
+  subtract(boundary, l.below, l.boundary, l.pivots, pivots, team);
+}
+
+template <class Run>
+void backward(const Front& l, const Sides& sides, std::span<const Child> children, Tasks* team) {
+  const Run pivots = Run::pivots_of(sides);
+  const Run boundary = Run::over(sides.boundary, l.boundary, sides.count);
+  subtract_transposed(pivots, l.below, l.boundary, l.pivots, boundary, team);
+  for (Index end = l.pivots, j = (end - 1) / solve_block * solve_block; end > 0;
+       end = j, j -= solve_block) {
+    pivots.from(j).divide_by_transpose(l.diagonal.from(j, j), end - j);
+    if (j > 0) subtract_transposed(pivots, l.diagonal.from(j, 0), end - j, j, pivots.from(j), team);
+  }
+  for (const Child& child : children) {
+    Run::template exchange<Direction::to_child>(pivots, boundary, child);
+  }
+}
+
+}  // namespace
+
+void solve_forward(const Front& factor, const Sides& sides, std::span<const Child> children,
+                   Tasks* team) {
+  (sides.count == 1 ? forward<OneSide> : forward<ManySides>)(factor, sides, children, team);
+}
+
+void solve_backward(const Front& factor, const Sides& sides, std::span<const Child> children,
+                    Tasks* team) {
+  (sides.count == 1 ? backward<OneSide> : backward<ManySides>)(factor, sides, children, team);
+}
+
+}  // namespace gmrf::dense::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gmrf::dense {
+
+HWY_EXPORT(solve_forward);
+HWY_EXPORT(solve_backward);
+
+void solve_forward(const Front& factor, const Sides& sides, std::span<const Child> children,
+                   Tasks* team) {
+  HWY_DYNAMIC_DISPATCH(solve_forward)(factor, sides, children, team);
+}
+
+void solve_backward(const Front& factor, const Sides& sides, std::span<const Child> children,
+                    Tasks* team) {
+  HWY_DYNAMIC_DISPATCH(solve_backward)(factor, sides, children, team);
+}
+
+}  // namespace gmrf::dense
+#endif

@@ -1,0 +1,102 @@
+#include "gmrf/factor/cholesky.hpp"
+
+#include "factor/factor.hpp"
+#include "factor/input_layout.hpp"
+#include "sparse/import.hpp"
+
+namespace gmrf {
+namespace {
+
+SparseMatrix import_precision(const SymmetricView& view, const Options& options) {
+  Tasks tasks(options);
+  return import_symmetric(view, "the precision", tasks);
+}
+
+SparseMatrix import_precision(const SymmetricView& view, const Analysis& analysis) {
+  Tasks tasks(analysis.options());
+  return embed(import_precision(view, analysis.options()), analysis.structure()->pattern, tasks);
+}
+
+Analysis analyse_matrix(const SparseMatrix& matrix, const Options& options,
+                        const Progress& progress) {
+  Tasks tasks(options, &progress);
+  return {analyse(matrix.pattern, options, tasks), options};
+}
+
+}  // namespace
+
+Cholesky::Cholesky(const Analysis& analysis, const SymmetricView& precision,
+                   const Progress& progress)
+    : analysis_(analysis) {
+  factorise(import_precision(precision, analysis_), progress);
+}
+
+Cholesky::Cholesky(const SymmetricView& precision, const Options& options, const Progress& progress)
+    : Cholesky(import_precision(precision, options), options, progress) {}
+
+Cholesky::Cholesky(const SparseMatrix& precision, const Options& options, const Progress& progress)
+    : analysis_(analyse_matrix(precision, options, progress)) {
+  factorise(precision, progress);
+}
+
+Cholesky::Cholesky(Cholesky&& other) noexcept = default;
+Cholesky& Cholesky::operator=(Cholesky&& other) noexcept = default;
+Cholesky::~Cholesky() = default;
+
+void Cholesky::factorise(const SparseMatrix& precision, const Progress& progress) {
+  Tasks tasks(analysis_.options(), &progress);
+  if (!factor_) factor_ = std::make_unique<Factor>(analysis_.structure(), analysis_.options());
+  if (!factor_->factorise(precision.values, tasks)) {
+    throw_not_positive_definite(*factor_, precision, tasks);
+  }
+  factored_ = true;
+}
+
+void Cholesky::refactor(const SymmetricView& precision, const Progress& progress) {
+  factored_ = false;
+  Tasks tasks(analysis_.options(), &progress);
+  const double* values = precision.matrix.values;
+  const bool is_familiar = layout_ && layout_->describes(precision, tasks);
+  if (is_familiar && layout_->can_read(values, tasks)) {
+    factored_ = factor_->factorise(values, layout_->sources(), tasks);
+    if (factored_) return;
+  }
+  // This way is taken after a failure too, since it is the one that can name the cause.
+  factorise(import_precision(precision, analysis_), progress);
+  if (!is_familiar && analysis_.options().backend == Backend::native) {
+    layout_ = std::make_unique<InputLayout>(precision, *analysis_.structure(), tasks);
+  }
+}
+
+const Factor& Cholesky::factor() const {
+  if (!factored_ || !factor_) throw Error("there is no factor, because the last refactor failed");
+  return *factor_;
+}
+
+void Cholesky::solve_in_place(const MatrixSpan& right_hand_sides, const Progress& progress) const {
+  Tasks tasks(analysis_.options(), &progress);
+  check_dense(right_hand_sides, analysis_.size(), "the right-hand side", tasks);
+  factor().solve(right_hand_sides, tasks);
+}
+
+double Cholesky::log_determinant() const {
+  Tasks tasks(analysis_.options());
+  return factor().log_determinant(tasks);
+}
+
+void Cholesky::inverse_diagonal(const MatrixSpan& result, const Progress& progress) const {
+  if (result.rows != analysis_.size() || result.columns != 1) {
+    throw InvalidInput("the result must be a vector of " + std::to_string(analysis_.size()) +
+                       " values");
+  }
+  Tasks tasks(analysis_.options(), &progress);
+  prefer_huge_pages(result.data, result.rows * sizeof(double));
+  factor().inverse_diagonal({result.data, result.data + result.rows}, tasks);
+}
+
+SparseView Cholesky::selected_inverse_view(const Progress& progress) const {
+  Tasks tasks(analysis_.options(), &progress);
+  return view_of(std::make_shared<const SparseMatrix>(factor().inverse_on_pattern(tasks)));
+}
+
+}  // namespace gmrf

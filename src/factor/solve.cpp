@@ -1,0 +1,95 @@
+// Solves with the factor.
+#include <algorithm>
+
+#include "factor/sweep.hpp"
+
+namespace gmrf {
+namespace {
+
+/// Right-hand sides in one sweep. More would share each reading of L further, but their rows would
+/// no longer stay in cache between a front and its parent.
+constexpr Index sides_per_sweep = 48;
+
+enum class Substitution { forward, backward };
+
+/// Calls move(entry of the caller's matrix, entry of the front's sides) for the front's pivots.
+template <class Move>
+void for_each_pivot_entry(const MatrixSpan& columns, std::span<const Node> nodes,
+                          const dense::Sides& sides, const Move& move) {
+  const Index step = sides.count == 1 ? 1 : dense::tile;
+  for (Index side = 0; side < sides.count; ++side) {
+    double* column = columns.column(side);
+    double* packed = sides.pivots.at(side, 0);
+    for (const Node node : nodes) {
+      move(column[node], *packed);
+      packed += step;
+    }
+  }
+}
+
+/// Zeroes the last panel of the sides, whose padding takes part in the arithmetic.
+void clear_padding(const dense::Sides& sides, Index pivots) {
+  if (sides.count == 1) {
+    std::fill_n(sides.pivots.data + dense::padded(pivots) - dense::tile, dense::tile, 0.0);
+  } else if (sides.count % dense::tile != 0) {
+    std::fill_n(sides.pivots.at(sides.count & -dense::tile, 0), dense::tile * pivots, 0.0);
+  }
+}
+
+/// Each front takes its pivots' rows straight from the caller's matrix and puts them back there, so
+/// nothing is permuted or copied as a whole.
+template <Substitution direction>
+void substitute(const Factor& factor, const MatrixSpan& columns, Tasks& tasks) {
+  const Structure& structure = *factor.structure();
+  const auto work = [&](const Visit& visit) {
+    const Index pivots = visit.front.pivots;
+    const auto nodes = std::span(structure.order).subspan(visit.supernode.first, pivots);
+    const dense::Sides sides{columns.columns, dense::Panels::rectangle(visit.scratch, pivots),
+                             visit.front.update.data};
+    clear_padding(sides, pivots);
+    for_each_pivot_entry(columns, nodes, sides, [](double given, double& own) { own = given; });
+    if constexpr (direction == Substitution::forward) {
+      dense::solve_forward(visit.front, sides, visit.children, visit.team);
+    } else {
+      dense::solve_backward(visit.front, sides, visit.children, visit.team);
+    }
+    for_each_pivot_entry(columns, nodes, sides, [](double& given, double own) { given = own; });
+  };
+  Sweep sweep(factor, Sweep::Kind::solve, tasks, columns.columns);
+  if constexpr (direction == Substitution::forward) {
+    sweep.up(work);
+  } else {
+    sweep.down(work);
+  }
+}
+
+/// Runs `passes` sweeps on each batch of columns, as one phase.
+template <class Body>
+void for_each_batch(const Factor& factor, const MatrixSpan& columns, int passes, Tasks& tasks,
+                    const Body& body) {
+  const Index batches = (columns.columns + sides_per_sweep - 1) / sides_per_sweep;
+  tasks.begin(Phase::solve, factor.structure()->seconds * passes * batches);
+  for (Index first = 0, batch = 0; first < columns.columns; ++batch) {
+    const Index left = columns.columns - first;
+    const Index count = std::min(left, dense::padded((left - 1) / (batches - batch) + 1));
+    body(MatrixSpan(columns.column(first), columns.rows, count, columns.stride));
+    first += count;
+  }
+}
+
+}  // namespace
+
+void Factor::solve(const MatrixSpan& columns, Tasks& tasks) const {
+  for_each_batch(*this, columns, 2, tasks, [&](const MatrixSpan& batch) {
+    substitute<Substitution::forward>(*this, batch, tasks);
+    substitute<Substitution::backward>(*this, batch, tasks);
+  });
+}
+
+void Factor::correlate(const MatrixSpan& columns, Tasks& tasks) const {
+  for_each_batch(*this, columns, 1, tasks, [&](const MatrixSpan& batch) {
+    substitute<Substitution::backward>(*this, batch, tasks);
+  });
+}
+
+}  // namespace gmrf

@@ -1,0 +1,95 @@
+// Fronts large enough to be cut into blocks and shared among threads.
+#include <boost/test/unit_test.hpp>
+#include <numbers>
+#include <numeric>
+
+#include "common/configurations.hpp"
+#include "common/random_fields.hpp"
+#include "gmrf/factor/cholesky.hpp"
+
+using namespace gmrf;
+using namespace gmrf::testing;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+namespace {
+
+/// Cliques of the given sizes in a tree, each joined to a random part of its parent and
+/// grandparent. In their own order they make fronts with hundreds of pivots and scattered boundary
+/// rows.
+Graph tree_of_cliques(const std::vector<int>& sizes, const std::vector<int>& parents,
+                      Random& random) {
+  std::vector<int> starts{0};
+  std::partial_sum(sizes.begin(), sizes.end(), std::back_inserter(starts));
+  Graph graph{"cliques", starts.back(), {}};
+  for (std::size_t c = 0; c < sizes.size(); ++c) {
+    for (int i = starts[c] + 1; i < starts[c + 1]; ++i) graph.edges.emplace_back(starts[c], i);
+    for (int above = parents[c]; above >= 0; above = parents[above]) {
+      for (const int j : random_nodes(sizes[above], sizes[above] * 3 / 4, random)) {
+        graph.edges.emplace_back(starts[c], starts[above] + j);
+      }
+    }
+  }
+  return graph;
+}
+
+/// The squared eigenvectors of a path's Laplacian, as columns, and its eigenvalues.
+std::pair<MatrixXd, VectorXd> path_spectrum(int nodes) {
+  MatrixXd squares(nodes, nodes);
+  VectorXd values(nodes);
+  for (int k = 0; k < nodes; ++k) {
+    const double angle = std::numbers::pi * k / nodes;
+    values[k] = 2 - 2 * std::cos(angle);
+    for (int i = 0; i < nodes; ++i) {
+      squares(i, k) = std::pow(std::cos(angle * (i + 0.5)), 2) * (k == 0 ? 1 : 2) / nodes;
+    }
+  }
+  return {squares, values};
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(large_fronts_match_the_dense_oracle) {
+  Random random(4);
+  const Graph graph = tree_of_cliques({61, 150, 275, 37, 613}, {2, 2, 4, 4, -1}, random);
+  const Sparse precision = random_precision(graph, random);
+  const MatrixXd covariance = dense_inverse(precision);
+  const MatrixXd sides = random_matrix(graph.nodes, 11, random);
+  const MatrixXd solutions = covariance * sides;
+  const MatrixXd on_pattern = (MatrixXd(precision).array() != 0).select(covariance, 0);
+  std::vector<int> order(graph.nodes);
+  std::iota(order.begin(), order.end(), 0);
+  for_each_configuration([&](const Options& options) {
+    const Cholesky factor(Analysis(precision, order, options), precision);
+    BOOST_TEST(difference(factor.solve(sides), solutions) < 1e-10);
+    BOOST_TEST(difference(factor.solve(sides.col(0)), solutions.col(0)) < 1e-10);
+    BOOST_TEST(difference(factor.selected_inverse(), on_pattern) < 1e-10);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_lattice_matches_its_spectrum) {
+  constexpr int width = 310;
+  constexpr int height = 270;
+  constexpr double shift = 0.003;
+  const auto [across, across_values] = path_spectrum(width);
+  const auto [down, down_values] = path_spectrum(height);
+  const Eigen::ArrayXXd spectrum =
+      (across_values.replicate(1, height).rowwise() + down_values.transpose()).array() + shift;
+  const MatrixXd variances = across * spectrum.inverse().matrix() * down.transpose();
+  const Cholesky factor(laplacian(grid_graph(width, height), 1, shift));
+  BOOST_TEST(difference(factor.inverse_diagonal(), variances.reshaped()) < 1e-11);
+  BOOST_TEST(factor.log_determinant() == spectrum.log().sum(), boost::test_tools::tolerance(1e-12));
+}
+
+BOOST_AUTO_TEST_CASE(results_are_the_same_to_the_bit_on_any_number_of_threads) {
+  Random random(5);
+  const Sparse precision = random_precision(grid_graph(30, 27, 24), random);
+  const MatrixXd sides = random_matrix(precision.rows(), 5, random);
+  const Cholesky alone(precision, {.threads = 1});
+  const Cholesky shared(precision, {.threads = 0});
+  BOOST_TEST(alone.log_determinant() == shared.log_determinant());
+  BOOST_TEST((alone.inverse_diagonal() == shared.inverse_diagonal()));
+  BOOST_TEST((alone.solve(sides) == shared.solve(sides)));
+  BOOST_TEST((alone.solve(sides.col(0)) == shared.solve(sides.col(0))));
+  BOOST_TEST(difference(precision * shared.solve(sides), sides) < 1e-11);
+}
