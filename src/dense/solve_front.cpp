@@ -13,6 +13,14 @@ HWY_BEFORE_NAMESPACE();
 namespace gmrf::dense::HWY_NAMESPACE {
 namespace {
 
+/// The rows or columns of L in one task, and the step along a large triangle.
+constexpr Index solve_block = 256;
+/// Blocks of at most this many entries have been prefetched by the time that they are read.
+constexpr Index cached_block = 2048;
+
+/// How many rows further on to prefetch, to be at least 4 kB ahead.
+HWY_INLINE Index rows_ahead(Index columns) { return columns >= 64 ? tile : 4 * tile; }
+
 /// A run of rows of one right-hand side. It is bound by the speed of reading L.
 struct OneSide {
   double* x;
@@ -26,47 +34,65 @@ struct OneSide {
 
   /// x −= Ly.
   HWY_INLINE void subtract(const Panels& l, Index rows, Index columns, OneSide y) const {
+    const Index ahead = rows_ahead(columns);
     for (Index i = 0; i < padded(rows); i += lanes) {
       const double* strip = l.at(i, 0);
       Vector sums[4] = {load(x + i), hn::Zero(doubles), hn::Zero(doubles), hn::Zero(doubles)};
-      for (Index j = 0; j < columns; j += 4) {
+      const double* next = l.at(i + ahead, 0);
+      const Index in_fours = columns & -4;
+      for (Index j = 0; j < in_fours; j += 4) {
         GMRF_UNROLL
         for (Index p = 0; p < 4; ++p) {
-          if (j + p >= columns) break;
+          __builtin_prefetch(next + tile * (j + p), 0, 2);
           sums[p] = hn::NegMulAdd(load(strip + tile * (j + p)), broadcast(y.x[j + p]), sums[p]);
         }
+      }
+      for (Index j = in_fours; j < columns; ++j) {
+        sums[0] = hn::NegMulAdd(load(strip + tile * j), broadcast(y.x[j]), sums[0]);
       }
       store(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])), x + i);
     }
   }
 
-  /// x −= Lᵀy. A few panels are read side by side, as many as the hardware will prefetch.
+  /// x −= Lᵀy, for a block of L that is in cache: 8 columns at a time, summed in registers.
+  HWY_INLINE void subtract_cached_transposed(const Panels& l, Index rows, Index columns,
+                                             const double* y) const {
+    for (Index j = 0; j < columns; j += lanes) {
+      Vector sums[lanes];
+      GMRF_UNROLL
+      for (Vector& sum : sums) sum = hn::Zero(doubles);
+      for (Index i = 0; i < rows; i += lanes) {
+        const double* strip = l.at(i, j);
+        const Vector weights = load(y + i);
+        GMRF_UNROLL
+        for (Index p = 0; p < lanes; ++p) {
+          sums[p] = hn::MulAdd(load(strip + tile * p), weights, sums[p]);
+        }
+      }
+      const auto exists = hn::FirstN(doubles, std::min(lanes, columns - j));
+      store(hn::Sub(load(x + j), hn::IfThenElseZero(exists, totals(sums))), x + j);
+    }
+  }
+
+  /// x −= Lᵀy, for at most solve_block columns. Memory is fastest when it is read in order, so a
+  /// large block is first summed down to one panel.
   HWY_INLINE void subtract_transposed(const Panels& l, Index rows, Index columns, OneSide y) const {
-    constexpr Index rows_together = 8 * tile;
-    for (Index first = 0; first < rows; first += rows_together) {
-      const Index end = std::min(first + rows_together, padded(rows));
-      for (Index j = 0; j < columns; j += lanes) {
-        Vector sums[lanes];
-        GMRF_UNROLL
-        for (Vector& sum : sums) sum = hn::Zero(doubles);
-        for (Index i = first; i < end; i += lanes) {
-          const double* strip = l.at(i, j);
-          const Vector weights = load(y.x + i);
-          GMRF_UNROLL
-          for (Index p = 0; p < lanes; ++p) {
-            sums[p] = hn::MulAdd(load(strip + tile * p), weights, sums[p]);
-          }
-        }
-        transpose(sums);
-        GMRF_UNROLL
-        for (Index half = lanes / 2; half > 0; half /= 2) {
-          GMRF_UNROLL
-          for (Index p = 0; p < half; ++p) sums[p] = hn::Add(sums[p], sums[p + half]);
-        }
-        const auto exists = hn::FirstN(doubles, std::min(lanes, columns - j));
-        store(hn::Sub(load(x + j), hn::IfThenElseZero(exists, sums[0])), x + j);
+    if (rows * columns <= cached_block || columns <= tile) {
+      return subtract_cached_transposed(l, rows, columns, y.x);
+    }
+    alignas(64) double panel[tile * solve_block];
+    alignas(64) static constexpr double ones[tile] = {1, 1, 1, 1, 1, 1, 1, 1};
+    clear(panel, panel + tile * padded(columns));
+    for (Index i = 0; i < rows; i += lanes) {
+      const double* strip = l.at(i, 0);
+      const double* next = l.at(i + rows_ahead(columns), 0);
+      const Vector weights = load(y.x + i);
+      for (Index at = 0; at < tile * columns; at += tile) {
+        __builtin_prefetch(next + at, 0, 2);
+        store(hn::MulAdd(load(strip + at), weights, load(panel + at)), panel + at);
       }
     }
+    subtract_cached_transposed(Panels::rectangle(panel, columns), lanes, columns, ones);
   }
 
   /// x ← L⁻¹x.
@@ -89,10 +115,6 @@ struct OneSide {
   /// x ← L⁻ᵀx.
   HWY_INLINE void divide_by_transpose(const Panels& l, Index order) const {
     for (Index first = padded(order) - tile; first >= 0; first -= tile) {
-      const Index next = first + tile;
-      if (next < order) {
-        from(first).subtract_transposed(l.from(next, first), order - next, tile, from(next));
-      }
       const double* diagonal = l.at(first, first);
       double solved[tile];
       GMRF_UNROLL
@@ -104,6 +126,7 @@ struct OneSide {
         for (Index p = tile - 1; p > i; --p) sum -= diagonal[tile * i + p] * solved[p];
         x[first + i] = solved[i] = sum * diagonal[tile * i + i];
       }
+      subtract_cached_transposed(l.from(first, 0), tile, first, x + first);
     }
   }
 
@@ -160,9 +183,6 @@ struct ManySides {
     }
   }
 };
-
-/// The rows or columns of L in one task, and the step along a large triangle.
-constexpr Index solve_block = 256;
 
 template <class Run>
 HWY_INLINE void subtract(const Run& x, const Panels& l, Index rows, Index columns, const Run& y,

@@ -59,6 +59,22 @@ HWY_INLINE void transpose(Vector (&columns)[lanes]) {
   }
 }
 
+/// The vector whose lane j is the sum of the lanes of vectors[j]: a transposition that adds as it
+/// goes.
+template <Index run = 1>
+HWY_INLINE Vector totals(Vector (&vectors)[lanes]) {
+  if constexpr (run < lanes) {
+    GMRF_UNROLL
+    for (Index j = 0; j < lanes; j += 2 * run) {
+      interleave<run>(vectors[j], vectors[j + run]);
+      vectors[j] = hn::Add(vectors[j], vectors[j + run]);
+    }
+    return totals<2 * run>(vectors);
+  } else {
+    return vectors[0];
+  }
+}
+
 /// Writes the transpose of a tile. With `symmetric`, entries on and below the diagonal are copied
 /// as they are.
 template <bool symmetric = false>

@@ -7,6 +7,8 @@ namespace {
 constexpr Index fewest_rows_to_share = 320;
 /// The same for one right-hand side, which takes far less arithmetic.
 constexpr Index fewest_rows_to_share_one_side = 768;
+/// A factor of fewer doubles stays in cache from one sweep to the next.
+constexpr Index cached_factor_size = 1 << 20;
 
 }  // namespace
 
@@ -20,6 +22,7 @@ Sweep::Sweep(const Factor& factor, Kind kind, Tasks& tasks, Index sides, const P
       slot_kind_(kind == Kind::solve ? vector_slot : matrix_slot),
       slot_scale_(kind == Kind::solve ? dense::Sides::size(1, sides) : 1),
       fewest_shared_rows_(sides == 1 ? fewest_rows_to_share_one_side : fewest_rows_to_share),
+      prefetches_(structure_.factor_size > cached_factor_size && paths == nullptr),
       exports_(workspace_, structure_.branches.size() > 1 ? std::ssize(structure_.branches) : 0) {}
 
 void Sweep::run_branch(Index b, BranchWork work) {

@@ -61,7 +61,7 @@ class Sweep {
   template <class Work>
   void up(const Work& work) {
     climb([&](const Room& room) {
-      for (Node s = room.branch.begin; s < room.branch.end; ++s) visit(s, room, work);
+      for (Node s = room.branch.begin; s < room.branch.end; ++s) visit<1>(s, room, work);
     });
   }
 
@@ -69,7 +69,7 @@ class Sweep {
   template <class Work>
   void down(const Work& work) {
     descend([&](const Room& room) {
-      for (Node s = room.branch.end - 1; s >= room.branch.begin; --s) visit(s, room, work);
+      for (Node s = room.branch.end - 1; s >= room.branch.begin; --s) visit<-1>(s, room, work);
     });
   }
 
@@ -98,10 +98,37 @@ class Sweep {
            supernode.slot[slot_kind_] * slot_scale_;
   }
 
-  template <class Work>
+  /// Small fronts are read too irregularly for the hardware to see that L, the supernodes and their
+  /// pieces are each one long stream, so every front asks for its share of what lies ahead.
+  template <Index direction>
+  [[gnu::always_inline]] void prefetch(Index s) const {
+    constexpr Index doubles_ahead = 4096;
+    constexpr Index supernodes_ahead = 64;
+    const Supernode& supernode = structure_.supernodes[s];
+    const Index size = dense::Front::columns_size(supernode.pivots, supernode.boundary());
+    const Index window = std::min(size, doubles_ahead);
+    const Index begin =
+        supernode.columns + direction * doubles_ahead + (direction > 0 ? size - window : 0);
+    const Index end = std::min(begin + window, structure_.factor_size);
+    for (Index at = std::max<Index>(begin, 0); at < end; at += dense::tile) {
+      __builtin_prefetch(columns_ + at, 0, 2);
+    }
+    const Index far = s + 2 * direction * supernodes_ahead;
+    if (far < 0 || far >= std::ssize(structure_.supernodes)) return;
+    __builtin_prefetch(&structure_.supernodes[far]);
+    __builtin_prefetch(&structure_.supernodes[far].map);
+    const Supernode& near = structure_.supernodes[s + direction * supernodes_ahead];
+    __builtin_prefetch(&structure_.order[near.first]);
+    for (Index p = 0; p < 12; p += 4) __builtin_prefetch(near.map.pieces + p);
+    if (kind_ == Kind::solve && slot_scale_ == 1) return;
+    for (Index i = 0; i < 32; i += 16) __builtin_prefetch(near.map.places + i);
+  }
+
+  template <Index direction, class Work>
   void visit(Node s, const Room& room, const Work& work) const {
     if (paths_ != nullptr && !paths_->has_supernode(s)) return;
     const Supernode& supernode = structure_.supernodes[s];
+    if (prefetches_) prefetch<direction>(s);
     std::size_t count = 0;
     for_each_child(structure_.supernodes, s, [&](Index child) {
       if (paths_ != nullptr && !paths_->has_supernode(child)) return;
@@ -126,6 +153,7 @@ class Sweep {
   SlotKind slot_kind_;
   Index slot_scale_;
   Index fewest_shared_rows_;
+  bool prefetches_;
   Workspace::Array<Workspace::Block> exports_;
 };
 
