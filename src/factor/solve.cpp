@@ -12,18 +12,26 @@ constexpr Index sides_per_sweep = 48;
 
 enum class Substitution { forward, backward };
 
-/// Calls move(entry of the caller's matrix, entry of the front's sides) for the front's pivots.
-template <class Move>
-void for_each_pivot_entry(const MatrixSpan& columns, std::span<const Node> nodes,
-                          const dense::Sides& sides, const Move& move) {
+/// Copies the rows of `nodes` into the front's sides, and prefetches as many rows of `later`.
+void load_rows(const MatrixSpan& columns, std::span<const Node> nodes, const Node* later,
+               const dense::Sides& sides) {
+  const Index step = sides.count == 1 ? 1 : dense::tile;
+  for (Index side = 0; side < sides.count; ++side) {
+    const double* column = columns.column(side);
+    double* packed = sides.pivots.at(side, 0);
+    for (Index j = 0; j < std::ssize(nodes); ++j) {
+      __builtin_prefetch(column + later[j], 0, 2);
+      packed[step * j] = column[nodes[j]];
+    }
+  }
+}
+
+void store_rows(const dense::Sides& sides, std::span<const Node> nodes, const MatrixSpan& columns) {
   const Index step = sides.count == 1 ? 1 : dense::tile;
   for (Index side = 0; side < sides.count; ++side) {
     double* column = columns.column(side);
-    double* packed = sides.pivots.at(side, 0);
-    for (const Node node : nodes) {
-      move(column[node], *packed);
-      packed += step;
-    }
+    const double* packed = sides.pivots.at(side, 0);
+    for (Index j = 0; j < std::ssize(nodes); ++j) column[nodes[j]] = packed[step * j];
   }
 }
 
@@ -47,13 +55,15 @@ void substitute(const Factor& factor, const MatrixSpan& columns, Tasks& tasks) {
     const dense::Sides sides{columns.columns, dense::Panels::rectangle(visit.scratch, pivots),
                              visit.front.update.data};
     clear_padding(sides, pivots);
-    for_each_pivot_entry(columns, nodes, sides, [](double given, double& own) { own = given; });
+    const Index later = visit.supernode.first + (direction == Substitution::forward ? 32 : -32);
+    load_rows(columns, nodes,
+              &structure.order[std::clamp<Index>(later, 0, structure.size() - pivots)], sides);
     if constexpr (direction == Substitution::forward) {
       dense::solve_forward(visit.front, sides, visit.children, visit.team);
     } else {
       dense::solve_backward(visit.front, sides, visit.children, visit.team);
     }
-    for_each_pivot_entry(columns, nodes, sides, [](double& given, double own) { given = own; });
+    store_rows(sides, nodes, columns);
   };
   Sweep sweep(factor, Sweep::Kind::solve, tasks, columns.columns);
   if constexpr (direction == Substitution::forward) {
