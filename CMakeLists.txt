@@ -1,12 +1,16 @@
 cmake_minimum_required(VERSION 3.22)
 project(gmrf VERSION 0.1.0 DESCRIPTION "Sparse Gaussian Markov random fields" LANGUAGES CXX)
 
+option(GMRF_BUILD_SPATIAL "Build gmrf::spatial: models and fitting" ${PROJECT_IS_TOP_LEVEL})
 option(GMRF_BUILD_CLI "Build the gmrf program" ${PROJECT_IS_TOP_LEVEL})
 option(GMRF_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GMRF_BUILD_TESTS "Build the tests" OFF)
 option(GMRF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(GMRF_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
+if(GMRF_BUILD_CLI OR GMRF_BUILD_EXAMPLES OR GMRF_BUILD_TESTS OR GMRF_BUILD_BENCHMARKS)
+  set(GMRF_BUILD_SPATIAL ON)
+endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

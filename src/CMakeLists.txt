@@ -16,7 +16,7 @@ target_compile_features(gmrf_headers INTERFACE cxx_std_20)
 target_link_libraries(gmrf_headers INTERFACE Eigen3::Eigen)
 
 # The library with its internals visible, for the project's own programs and tests.
-gmrf_sources(core_sources support sparse dense suitesparse analysis factor field workflows)
+gmrf_sources(core_sources support sparse dense suitesparse analysis factor field workflows/inpaint)
 add_library(gmrf_core STATIC ${core_sources})
 target_include_directories(gmrf_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gmrf_core PUBLIC gmrf_headers PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)
@@ -29,3 +29,18 @@ add_library(gmrf SHARED $<TARGET_OBJECTS:gmrf_core>)
 add_library(gmrf::gmrf ALIAS gmrf)
 target_link_libraries(gmrf PUBLIC gmrf_headers PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)
 set_target_properties(gmrf PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Models, fitting and their workflows, which need more dependencies. As above, the static library
+# shows its internals. The shared one holds the core as well, so users link it in place of gmrf.
+if(GMRF_BUILD_SPATIAL)
+  find_package(NLopt REQUIRED)
+  gmrf_sources(spatial_sources geometry models fit workflows/areal workflows/krige)
+  add_library(gmrf_spatial_core STATIC ${spatial_sources})
+  target_link_libraries(gmrf_spatial_core PUBLIC gmrf_core PRIVATE NLopt::nlopt)
+  target_compile_options(gmrf_spatial_core PRIVATE -fno-math-errno)
+
+  add_library(gmrf_spatial SHARED $<TARGET_OBJECTS:gmrf_spatial_core> $<TARGET_OBJECTS:gmrf_core>)
+  add_library(gmrf::spatial ALIAS gmrf_spatial)
+  target_link_libraries(gmrf_spatial PUBLIC gmrf_headers PRIVATE gmrf_spatial_core)
+  set_target_properties(gmrf_spatial PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

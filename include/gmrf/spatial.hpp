@@ -1,0 +1,8 @@
+// The whole public interface of gmrf::spatial: models, geometry, fitting and their workflows.
+#pragma once
+
+#include "gmrf/fit/fit.hpp"
+#include "gmrf/gmrf.hpp"
+#include "gmrf/models/kronecker.hpp"
+#include "gmrf/models/linear_model.hpp"
+#include "gmrf/models/temporal.hpp"
