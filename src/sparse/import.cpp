@@ -2,10 +2,12 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "support/messages.hpp"
+#include "support/scramble.hpp"
 
 namespace gmrf {
 namespace {
@@ -160,6 +162,33 @@ bool equalise(SparseMatrix& matrix, const SparseView& view, const std::string& n
   return matched == pattern.entries() && diagonals == pattern.columns;
 }
 
+/// Whether the matrix equals its transpose to the bit, and has its whole diagonal: the usual case.
+///
+/// Looking up each entry's mirror misses the cache if nodes are numbered at random. So entries are
+/// hashed as they come, and those above the diagonal must cancel those below, which for any other
+/// matrix has a chance of 2⁻⁶⁴.
+bool is_exactly_symmetric(const SparseMatrix& matrix, Tasks& tasks) {
+  const Pattern& pattern = *matrix.pattern;
+  std::atomic<std::uint64_t> balance{0};
+  std::atomic<Index> diagonals{0};
+  tasks.for_ranges(pattern.columns, columns_per_task, [&](Index begin, Index end) {
+    std::uint64_t sum = 0;
+    Index own = 0;
+    for (Index j = begin; j < end; ++j) {
+      for (Index e = pattern.starts[j]; e < pattern.starts[j + 1]; ++e) {
+        const Index i = pattern.indices[e];
+        const Index side = (i > j ? 1 : 0) - (i < j ? 1 : 0);
+        const std::uint64_t place_hash = scramble(std::max(i, j) << 32 | std::min(i, j));
+        sum += side * scramble(place_hash ^ std::bit_cast<std::uint64_t>(matrix.values[e]));
+        own += 1 - side * side;
+      }
+    }
+    balance += sum;
+    diagonals += own;
+  });
+  return balance == 0 && diagonals == pattern.columns;
+}
+
 /// The same matrix, with stored zeros that make its pattern symmetric.
 SparseMatrix on_symmetric_pattern(const SparseMatrix& matrix) {
   Buffer<Triplet> entries;
@@ -201,7 +230,7 @@ SparseMatrix import_symmetric(const SymmetricView& view, const std::string& name
     }
     return whole;
   }
-  if (equalise(matrix, source, name, tasks)) return matrix;
+  if (is_exactly_symmetric(matrix, tasks) || equalise(matrix, source, name, tasks)) return matrix;
   for (const Triangle held : {Triangle::lower, Triangle::upper}) {
     if (!holds_only(matrix, held)) continue;
     throw InvalidInput(name + " is not symmetric: it holds only its " +
@@ -245,9 +274,9 @@ SparseMatrix embed(SparseMatrix matrix, std::shared_ptr<const Pattern> pattern, 
   return {std::move(pattern), std::move(values)};
 }
 
-void check_dense(const MatrixView& view, Index rows, const std::string& name, Tasks& tasks) {
+void check_dense(const MatrixView& view, Index rows, std::string_view name, Tasks& tasks) {
   if (view.rows != rows) {
-    throw InvalidInput(name + " has " + std::to_string(view.rows) +
+    throw InvalidInput(std::string(name) + " has " + std::to_string(view.rows) +
                        (view.columns == 1 ? " values" : " rows") + ", but " + std::to_string(rows) +
                        " are needed");
   }
@@ -257,7 +286,7 @@ void check_dense(const MatrixView& view, Index rows, const std::string& name, Ta
       const double* bad = std::find_if_not(column + begin, column + end,
                                            [](double value) { return std::isfinite(value); });
       if (bad == column + end) return;
-      const std::string fault = name + " has " + non_finite_text(*bad);
+      const std::string fault = std::string(name) + " has " + non_finite_text(*bad);
       if (view.columns == 1) throw InvalidInput(fault + " at position {}", {bad - column});
       throw InvalidInput(fault + " at ({}, {})", {bad - column, j});
     });

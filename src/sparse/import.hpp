@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "sparse/matrix.hpp"
 #include "support/tasks.hpp"
@@ -35,7 +36,7 @@ constexpr double symmetry_tolerance = 1e-11;
                                  Tasks& tasks);
 
 /// @throws InvalidInput unless `view` has `rows` rows and finite values.
-void check_dense(const MatrixView& view, Index rows, const std::string& name, Tasks& tasks);
+void check_dense(const MatrixView& view, Index rows, std::string_view name, Tasks& tasks);
 
 /// @throws InvalidInput if a node is not in [0, size).
 [[nodiscard]] Buffer<Node> import_nodes(const NodeSpan& nodes, Index size, const std::string& name);
