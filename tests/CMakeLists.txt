@@ -23,4 +23,5 @@ find_package(hwy REQUIRED)
 
 gmrf_test(support)
 gmrf_test(suitesparse)
+gmrf_test(analysis)
 gmrf_test(factor)

@@ -1,0 +1,81 @@
+#include "analysis/ordering/shape.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gmrf::ordering {
+namespace {
+
+/// Doubling a ball's radius multiplies its nodes by about 2^d in d dimensions. This allows five.
+constexpr Index greatest_doubling = 32;
+/// How much of one shortest path is searched for long edges, and how many it may have: a mesh with
+/// holes may have a narrow neck, which looks like one.
+constexpr int most_edges_tested = 256;
+constexpr int most_long_edges = 1;
+/// An edge is long if so many of the nodes nearest to one end do not lead round to the other.
+constexpr std::size_t detour_nodes = 128;
+/// A block of hubs may have this many entries for each entry of the graph.
+constexpr double hub_block_ratio = 4;
+
+bool has_detour(const Graph& graph, Node from, Node to) {
+  std::array<Node, detour_nodes> ball{from};
+  std::size_t size = 1;
+  for (std::size_t head = 0; head < size; ++head) {
+    for (const Node node : graph.column(ball[head])) {
+      if (node == to) {
+        if (head > 0) return true;
+      } else if (size < ball.size() && std::count(ball.begin(), ball.begin() + size, node) == 0) {
+        ball[size++] = node;
+      }
+    }
+  }
+  return false;
+}
+
+/// Shortest paths seek out long edges, however few there are, so one such path is a good sample.
+bool shortest_path_is_local(const Component& component) {
+  const Graph& graph = component.whole.graph;
+  int long_edges = 0;
+  Node node = component.end - 1;
+  const Node steps = std::min(most_edges_tested, component.whole.depths[node]);
+  for (Node step = 0; step < steps && long_edges <= most_long_edges; ++step) {
+    const Node nearer = std::ranges::min(graph.column(node));
+    long_edges += has_detour(graph, node, nearer) ? 0 : 1;
+    node = nearer;
+  }
+  return long_edges <= most_long_edges;
+}
+
+bool balls_grow_slowly(const Component& component) {
+  const auto depths = std::span(component.whole.depths).subspan(component.begin, component.size());
+  const auto ball = [&](Index radius) {
+    return std::ranges::upper_bound(depths, radius) - depths.begin();
+  };
+  for (Index radius = 2; radius < depths.back(); radius += radius / 2) {
+    if (ball(2 * radius) > greatest_doubling * ball(radius)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool looks_like_lattice(const Graph& graph, Node begin, Node end) {
+  std::array<Node, sample_size> degrees{};
+  for (int k = 0; k < sample_size; ++k) degrees[k] = degree(graph, begin + sample(k, end - begin));
+  return 2 * std::ranges::count(degrees, std::ranges::max(degrees)) >= sample_size;
+}
+
+bool looks_like_mesh(const Subgraph& subgraph, Node hubs) {
+  if (static_cast<double>(hubs) * hubs > hub_block_ratio * subgraph.graph.entries()) return false;
+  const Buffer<Node>& starts = subgraph.components;
+  std::size_t largest = 0;
+  for (std::size_t c = 1; c + 1 < starts.size(); ++c) {
+    if (starts[c + 1] - starts[c] > starts[largest + 1] - starts[largest]) largest = c;
+  }
+  const Component component{subgraph, starts[largest], starts[largest + 1]};
+  // No edge of a path or a cycle has a detour, yet none is long.
+  if (component.mean_degree() <= 2 && component.width() <= 2) return true;
+  return balls_grow_slowly(component) && shortest_path_is_local(component);
+}
+
+}  // namespace gmrf::ordering
