@@ -1,0 +1,43 @@
+#include "sparse/columns.hpp"
+
+namespace gmrf {
+
+Columns::Columns(Index row_count, Index column_count)
+    : MatrixSpan(nullptr, row_count, column_count, row_count),
+      storage_(std::make_shared<Buffer<double>>(row_count * column_count)) {
+  data = storage_->data();
+}
+
+Columns::Columns(const MatrixView& source, Index row_count, Index column_count, Tasks& tasks)
+    : Columns(row_count, column_count) {
+  copy_columns(source, *this, tasks);
+}
+
+Columns Columns::middle(Index first, Index count) const {
+  Columns part = *this;
+  part.data = column(first);
+  part.columns = count;
+  return part;
+}
+
+void copy_columns(const MatrixView& source, const MatrixSpan& target, Tasks& tasks) {
+  for_each_stretch(target.rows, target.columns, tasks, [&](Index j, Index begin, Index end) {
+    double* to = target.column(j) + begin;
+    if (source.data == nullptr) {
+      std::fill_n(to, end - begin, 0.0);
+    } else {
+      std::copy_n(source.column(source.columns == 1 ? 0 : j) + begin, end - begin, to);
+    }
+  });
+}
+
+Columns select_rows(const Columns& matrix, std::span<const Node> which) {
+  if (matrix.is_zero()) return {};
+  Columns selected(std::ssize(which), matrix.columns);
+  for (Index c = 0; c < matrix.columns; ++c) {
+    for (Index k = 0; k < selected.rows; ++k) selected(k, c) = matrix(which[k], c);
+  }
+  return selected;
+}
+
+}  // namespace gmrf

@@ -1,0 +1,218 @@
+#include "sparse/echelon.hpp"
+
+#include <cmath>
+#include <limits>
+#include <queue>
+
+#include "sparse/algebra.hpp"
+
+namespace gmrf {
+namespace {
+
+/// What a subtraction leaves of an entry, relative to the column, if it should have left nothing.
+constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
+
+/// A sparse vector to add to, held densely.
+class Accumulator {
+ public:
+  explicit Accumulator(Index size) : values_(size), is_listed_(size, false) {}
+
+  /// @return whether `row` is new.
+  bool add(Node row, double value) {
+    const bool is_new = !is_listed_[row];
+    if (is_new) rows_.push_back(row);
+    values_[row] = is_new ? value : values_[row] + value;
+    is_listed_[row] = true;
+    return is_new;
+  }
+
+  double take(Node row) { return std::exchange(values_[row], 0); }
+
+  /// Passes visit(row, value) the entries in order, and forgets them.
+  template <class Visit>
+  void drain(const Visit& visit) {
+    std::ranges::sort(rows_);
+    for (const Node row : rows_) {
+      visit(row, values_[row]);
+      is_listed_[row] = false;
+    }
+    rows_.clear();
+  }
+
+ private:
+  Buffer<double> values_;
+  std::vector<bool> is_listed_;
+  Buffer<Node> rows_;
+};
+
+/// Left-looking elimination. A new column waits at the end of the reduced ones until it is judged.
+class Eliminator {
+ public:
+  Eliminator(const SparseMatrix& matrix, double tolerance)
+      : tolerance_(tolerance), step_of_(matrix.rows(), -1), work_(matrix.rows()) {
+    pattern_.rows = matrix.rows();
+    pattern_.indices.reserve(matrix.values.size());
+    values_.reserve(matrix.values.size());
+  }
+
+  /// Subtracts reduced columns from column j, telling record(step, multiplier) of each.
+  /// @return whether anything is left; if so, accept() may follow.
+  template <class Record>
+  bool reduce(const SparseMatrix& matrix, Node j, const Record& record) {
+    pattern_.indices.resize(pattern_.entries());
+    values_.resize(pattern_.entries());
+    double scale = 0;
+    bool meets_pivot = false;
+    for_column(matrix, j, [&](Node i, double value) {
+      scale = std::max(scale, std::abs(value));
+      meets_pivot |= step_of_[i] >= 0;
+    });
+    if (!meets_pivot) {
+      for_column(matrix, j, [&](Node i, double value) { append(i, value, 0); });
+      return scale > 0;
+    }
+    for_column(matrix, j, [&](Node i, double value) { accumulate(i, value); });
+    for (; !waiting_.empty(); waiting_.pop()) {
+      const Node step = waiting_.top();
+      const double multiplier = work_.take(pivots_[step]);
+      if (std::abs(multiplier) <= rounding * scale) continue;
+      record(step, multiplier);
+      scale = std::max(scale, std::abs(multiplier));
+      for (Index e = pattern_.starts[step]; e < pattern_.starts[step + 1]; ++e) {
+        const Node i = pattern_.indices[e];
+        if (i != pivots_[step]) accumulate(i, -multiplier * values_[e]);
+      }
+    }
+    bool is_independent = false;
+    work_.drain([&](Node i, double value) {
+      append(i, value, rounding * scale);
+      is_independent |= std::abs(value) > tolerance_ * scale;
+    });
+    return is_independent;
+  }
+
+  /// Makes the column just reduced the next step. @return its pivot's value.
+  double accept(std::span<const double> preference) {
+    Index best = pattern_.entries();
+    std::pair<double, double> best_merit{0, 0};
+    for (Index e = best; e < std::ssize(values_); ++e) {
+      const double size = std::abs(values_[e]);
+      const std::pair merit{preference.empty() ? 0 : size * preference[pattern_.indices[e]], size};
+      if (merit > best_merit) std::tie(best, best_merit) = std::pair{e, merit};
+    }
+    const double pivot = values_[best];
+    for (Index e = pattern_.entries(); pivot != 1 && e < std::ssize(values_); ++e)
+      values_[e] /= pivot;
+    step_of_[pattern_.indices[best]] = pattern_.columns++;
+    pivots_.push_back(pattern_.indices[best]);
+    pattern_.starts.push_back(std::ssize(values_));
+    return pivot;
+  }
+
+  [[nodiscard]] const Buffer<Node>& pivots() const { return pivots_; }
+
+  SparseMatrix reduced() && {
+    pattern_.indices.resize(pattern_.entries());
+    values_.resize(pattern_.entries());
+    return {std::make_shared<const Pattern>(std::move(pattern_)), std::move(values_)};
+  }
+
+ private:
+  void append(Node i, double value, double negligible) {
+    if (std::abs(value) <= negligible) return;
+    pattern_.indices.push_back(i);
+    values_.push_back(value);
+  }
+
+  void accumulate(Node i, double value) {
+    if (work_.add(i, value) && step_of_[i] >= 0) waiting_.push(step_of_[i]);
+  }
+
+  double tolerance_;
+  Pattern pattern_;
+  Buffer<double> values_;
+  Buffer<Node> pivots_;
+  Buffer<Node> step_of_;
+  Accumulator work_;
+  std::priority_queue<Node, std::vector<Node>, std::greater<>> waiting_;
+};
+
+Buffer<Node> shortest_first(const Pattern& pattern) {
+  Buffer<Node> order(pattern.columns);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Node j) { return pattern.column(j).size(); });
+  return order;
+}
+
+}  // namespace
+
+Echelon echelon_form(const SparseMatrix& matrix, double tolerance,
+                     std::span<const double> preference) {
+  Eliminator eliminator(matrix, tolerance);
+  Echelon echelon;
+  Buffer<Triplet> multipliers;
+  for (const Node j : shortest_first(*matrix.pattern)) {
+    const auto record = [&](Node step, double value) { multipliers.push_back({step, j, value}); };
+    if (!eliminator.reduce(matrix, j, record)) continue;
+    record(static_cast<Node>(echelon.sources.size()), eliminator.accept(preference));
+    echelon.sources.push_back(j);
+  }
+  echelon.pivots = eliminator.pivots();
+  echelon.reduced = std::move(eliminator).reduced();
+  echelon.multipliers = from_triplets(echelon.rank(), matrix.columns(), multipliers);
+  return echelon;
+}
+
+SparseMatrix dependencies(const Echelon& echelon) {
+  const SparseMatrix& multipliers = echelon.multipliers;
+  Accumulator work(echelon.rank());
+  std::priority_queue<Node> waiting;
+  Buffer<Triplet> entries;
+  Node count = 0;
+  // Back substitution: cancel the last step that remains with the column that made it.
+  const auto include = [&](Node j, double weight, Node below) {
+    entries.push_back({j, count, weight});
+    for_column(multipliers, j, [&](Node step, double value) {
+      if (step < below && work.add(step, weight * value)) waiting.push(step);
+    });
+  };
+  for (const Node j : left_out(positions_in(echelon.sources, multipliers.columns()))) {
+    include(j, 1, echelon.rank());
+    while (!waiting.empty()) {
+      const Node step = waiting.top();
+      waiting.pop();
+      const Node source = echelon.sources[step];
+      const double weight = -work.take(step) / multipliers.at(step, source);
+      if (weight != 0) include(source, weight, step);
+    }
+    work.drain([](Node /*step*/, double /*value*/) {});
+    ++count;
+  }
+  return from_triplets(multipliers.columns(), count, entries);
+}
+
+Buffer<Node> spanned_rows(const SparseMatrix& matrix, double tolerance) {
+  const auto ignore = [](Node /*step*/, double /*multiplier*/) {};
+  Eliminator eliminator(matrix, tolerance);
+  for (const Node j : shortest_first(*matrix.pattern)) {
+    if (eliminator.reduce(matrix, j, ignore)) eliminator.accept({});
+  }
+  const SparseMatrix candidates = unit_columns(matrix.rows(), eliminator.pivots());
+  Buffer<Node> rows;
+  for (Node k = 0; k < candidates.columns(); ++k) {
+    if (!eliminator.reduce(candidates, k, ignore)) rows.push_back(eliminator.pivots()[k]);
+  }
+  return rows;
+}
+
+SparseMatrix orthogonal_part(const SparseMatrix& basis, SparseMatrix normals, double tolerance,
+                             Tasks& tasks) {
+  normalise_columns(normals);
+  const SparseMatrix seen = multiply(transpose(normals), basis, tasks, tolerance);
+  SparseMatrix part =
+      multiply(basis, dependencies(echelon_form(seen, tolerance)), tasks, tolerance);
+  normalise_columns(part);
+  return part;
+}
+
+}  // namespace gmrf
