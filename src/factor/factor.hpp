@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/analyse.hpp"
+#include "gmrf/support/errors.hpp"
 #include "dense/panels.hpp"
 #include "support/workspace.hpp"
 
@@ -71,6 +72,9 @@ class Factor {
   Buffer<double> entries_;
   mutable Workspace workspace_;
 };
+
+/// @throws NotPositiveDefinite always, naming the nodes that move most along a finite `direction`.
+[[noreturn]] void throw_along(NotPositiveDefinite::Cause cause, const Buffer<double>& direction);
 
 /// Explains why factorise(matrix.values) returned false, naming the nodes of a direction v with
 /// vᵀΛv ≤ 0. @throws NotPositiveDefinite always.

@@ -52,6 +52,21 @@ bool shows_indefinite(const SparseMatrix& matrix, const Buffer<double>& directio
 
 }  // namespace
 
+void throw_along(NotPositiveDefinite::Cause cause, const Buffer<double>& direction) {
+  std::vector<Index> nodes = moving_nodes(direction);
+  const std::string named = list_of_places("node", nodes.size());
+  if (cause == NotPositiveDefinite::Cause::indefinite) {
+    throw NotPositiveDefinite(cause,
+                              "the precision is not positive definite: it has negative curvature "
+                              "along " +
+                                  named + ", whose entries off the diagonal are too large",
+                              std::move(nodes));
+  }
+  const std::string freedom = nodes.size() == 1 ? " can move freely" : " can move together freely";
+  throw NotPositiveDefinite(cause, "the precision is singular: " + named + freedom,
+                            std::move(nodes));
+}
+
 void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matrix, Tasks& tasks) {
   using Cause = NotPositiveDefinite::Cause;
   const Node size = matrix.rows();
@@ -76,18 +91,8 @@ void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matri
       direction, [](double step) { return !std::isfinite(step); }, 0.0);
   direction[dropped] = 1;
 
-  std::vector<Index> nodes = moving_nodes(direction);
-  const std::string named = list_of_places("node", nodes.size());
-  if (shows_indefinite(matrix, direction, pivots)) {
-    throw NotPositiveDefinite(Cause::indefinite,
-                              "the precision is not positive definite: it has negative curvature "
-                              "along " +
-                                  named + ", whose entries off the diagonal are too large",
-                              std::move(nodes));
-  }
-  const std::string freedom = nodes.size() == 1 ? " can move freely" : " can move together freely";
-  throw NotPositiveDefinite(Cause::singular, "the precision is singular: " + named + freedom,
-                            std::move(nodes));
+  throw_along(shows_indefinite(matrix, direction, pivots) ? Cause::indefinite : Cause::singular,
+              direction);
 }
 
 }  // namespace gmrf

@@ -20,6 +20,9 @@ class GMRF_API Error : public std::runtime_error {
   /// The nodes, rows or columns that the message is about. It may print only the first few.
   [[nodiscard]] const std::vector<Index>& places() const { return places_; }
 
+  /// The message with "{}" for each place.
+  [[nodiscard]] const std::string& text() const { return text_; }
+
  private:
   std::string text_;
   std::vector<Index> places_;
