@@ -1,0 +1,203 @@
+#include "field/engine.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "factor/error_estimate.hpp"
+#include "sparse/algebra.hpp"
+
+namespace gmrf {
+namespace {
+
+/// An update subtracts nearly equal variances. This much shrinkage leaves about eleven digits.
+constexpr double most_shrinkage = 1e5;
+
+/// log |BᵀB| for independent columns.
+double log_gram_determinant(const SparseMatrix& columns, const Options& options, Tasks& tasks) {
+  return log_determinant_of(multiply(transpose(columns), columns, tasks), options, tasks);
+}
+
+}  // namespace
+
+std::shared_ptr<const Engine> Engine::updated(Model model,
+                                              std::span<const Observations> observations,
+                                              Tasks& tasks) const {
+  auto next = std::make_shared<Engine>(*this);
+  next->model_ = std::move(model);
+  const Node size = model_.free_size();
+  next->mean_ = Columns(mean_, size, next->model_.channels, tasks);
+  for (const Observations& batch : observations) {
+    Buffer<double> variances = batch.deviations;
+    for (double& variance : variances) variance *= variance;
+    Correction correction(std::make_shared<const Partition>(size),
+                          {batch.rows, variances, batch.residuals});
+    const Columns solved = solve_rows(correction, tasks);
+    const Buffer<double> before = correction.row_variances(solved);
+    next->correct(solved, tasks);
+    const Buffer<double> after = correction.row_variances(solved);
+    for (std::size_t k = 0; k < variances.size(); ++k) {
+      next->shrinkage_ += std::max(before[k], after[k]) / variances[k];
+    }
+    if (next->shrinkage_ > std::min(most_shrinkage, trusted_error / error_bound_)) return nullptr;
+    if (!next->absorb(std::move(correction), solved, {}, tasks).rows.empty()) return nullptr;
+    next->updates_ += std::ssize(variances);
+  }
+  next->settle_determined_means();
+  return next;
+}
+
+Columns Engine::solve_rows(const Correction& correction, Tasks& tasks) const {
+  Columns solved({}, model_.free_size(), correction.width(), tasks);
+  correction.write_rows(solved);
+  base_->factor->solve(solved, tasks);
+  return solved;
+}
+
+Correction::Leftover Engine::absorb(Correction correction, Columns solved,
+                                    std::span<const double> scales, Tasks& tasks) {
+  Correction::Leftover leftover = correction.absorb(std::move(solved), scales, tasks);
+  if (!mean_.is_zero()) correction.apply(mean_, Correction::Subject::mean, tasks);
+  error_bound_ += correction.error();
+  corrections_.push_back(std::make_shared<const Correction>(std::move(correction)));
+  return leftover;
+}
+
+void Engine::correct(const MatrixSpan& columns, Tasks& tasks) const {
+  for (const auto& correction : corrections_) {
+    correction->apply(columns, Correction::Subject::product, tasks);
+  }
+}
+
+void Engine::apply_covariance(const MatrixSpan& columns, Tasks& tasks) const {
+  base_->factor->solve(columns, tasks);
+  correct(columns, tasks);
+}
+
+void Engine::correlate(const MatrixSpan& columns, Tasks& tasks) const {
+  base_->factor->correlate(columns, tasks);
+  for (const auto& correction : corrections_) {
+    correction->apply(columns, Correction::Subject::sample, tasks);
+  }
+  for (Index c = 0; c < columns.columns; ++c) {
+    for_each_determined([&](Node node, Node /*constraint*/) { columns(node, c) = 0; });
+  }
+}
+
+void Engine::for_each_determined(FunctionRef<void(Node, Node)> visit) const {
+  for (Node row = 0; row < model_.independent_constraints(); ++row) {
+    const std::span<const Node> nodes = model_.constraints->basis.pattern->column(row);
+    if (nodes.size() == 1) visit(nodes.front(), row);
+  }
+}
+
+void Engine::settle_determined_means() {
+  for_each_determined([&](Node node, Node constraint) {
+    for (Index c = 0; c < mean_.columns; ++c) {
+      mean_(node, c) = model_.constraints->basis_targets.at(constraint, c);
+    }
+  });
+}
+
+void Engine::refuse(Index direction) const {
+  Buffer<double> steps(model_.size, 0.0);
+  for_column(free_directions_, direction,
+             [&](Node i, double step) { steps[model_.node_at(i)] = step; });
+  throw_along(NotPositiveDefinite::Cause::singular, steps);
+}
+
+void Engine::require_proper() const {
+  if (!is_proper()) refuse(0);
+}
+
+void Engine::require_declared() const {
+  if (found_directions() > 0) refuse(base_->gauge.columns());
+  if (!is_proper() && !model_.null_space->is_declared) refuse(0);
+}
+
+void Engine::require_level() const {
+  for (Index c = 0; c < model_.channels; ++c) {
+    for (Node k = 0; k < free_directions_.columns(); ++k) {
+      double slope = 0;
+      double size = 0;
+      for_column(free_directions_, k, [&](Node i, double step) {
+        slope += step * model_.linear.at(i, c);
+        size += std::abs(step * model_.linear.at(i, c));
+      });
+      if (std::abs(slope) > computed_null_tolerance * size) refuse(k);
+    }
+  }
+}
+
+void Engine::require_gauge_free(const SparseMatrix& columns, Tasks& tasks) const {
+  if (is_proper()) return;
+  const double tolerance =
+      found_directions() > 0 ? computed_null_tolerance : model_.null_space->tolerance;
+  const SparseMatrix seen = multiply(transpose(free_directions_), columns, tasks, tolerance);
+  if (!seen.values.empty()) refuse(seen.pattern->indices.front());
+}
+
+// ℓ = log|Λ̃| + the corrections' − log|CCᵀ|. The gauge pins, at which the free directions F are a
+// unit triangle, have multiplied the generalised determinant by their weights over |FᵀF|.
+double Engine::log_determinant(Tasks& tasks) const {
+  double sum = base_->log_determinant.get([&] {
+    double base = base_->factor->log_determinant(tasks);
+    if (model_.independent_constraints() > 0) {
+      base -= log_gram_determinant(model_.constraints->basis, model_.options, tasks);
+    }
+    if (base_->gauge.columns() > 0)
+      base += log_gram_determinant(base_->gauge, model_.options, tasks);
+    for (const Pin pin : base_->alterations.gauge_pins) base -= std::log(pin.weight);
+    return base;
+  });
+  for (const auto& correction : corrections_) sum += correction->log_determinant();
+  return sum;
+}
+
+double Engine::log_density(const Columns& point, Index channels, Tasks& tasks) const {
+  const Node size = model_.free_size();
+  Buffer<double> residual(size);
+  double energy = 0;
+  for (Index c = 0; c < channels; ++c) {
+    tasks.for_ranges(size, rows_per_task, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) residual[i] = point.at(i, c) - mean_.at(i, c);
+    });
+    energy += sum_over(size, tasks, [&](Index i) {
+      return residual[i] * dot(*model_.precision, i, residual.data());
+    });
+  }
+  const double constant = log_determinant(tasks) - rank() * std::log(2 * std::numbers::pi);
+  return (channels * constant - energy) / 2;
+}
+
+double Engine::error_estimate(Tasks& tasks) const {
+  const auto estimate = [&](const SparseMatrix& matrix, ApplyCovariance apply) {
+    return estimate_error(rounding_scales(matrix, tasks), apply, nullptr, tasks).value;
+  };
+  double error = estimate(*model_.precision,
+                          [&](const MatrixSpan& columns) { apply_covariance(columns, tasks); });
+  if (corrections_.empty()) return error;
+  // Corrections may cancel what Λ̃⁻¹ has in excess, but not its errors.
+  error = std::max(
+      error, estimate(alterations().applied_to(*base_->precision, tasks),
+                      [&](const MatrixSpan& columns) { base_->factor->solve(columns, tasks); }));
+  for (const auto& correction : corrections_) {
+    if (!correction->widens()) error = std::max(error, correction->error());
+  }
+  return std::max(error, epsilon * shrinkage_);
+}
+
+Engine factor_model(const Model& model, Engine::Need need, Tasks& tasks) {
+  const auto structure = analyse(model.precision->pattern, model.options, tasks);
+  return {model, std::make_shared<Factor>(structure, model.options), need, tasks};
+}
+
+double log_determinant_of(SparseMatrix matrix, const Options& options, Tasks& tasks) {
+  const bool is_diagonal = matrix.pattern->entries() == matrix.rows();
+  if (is_diagonal && std::ranges::all_of(matrix.values, [](double value) { return value > 0; })) {
+    return sum_over(matrix.rows(), tasks, [&](Index i) { return std::log(matrix.values[i]); });
+  }
+  return factor_model(model_of(std::move(matrix), options), Engine::Need::proper, tasks)
+      .log_determinant(tasks);
+}
+
+}  // namespace gmrf

@@ -1,0 +1,272 @@
+// Means, samples and covariances: from the caller's numbering to the engine's, and back.
+#include "field/state.hpp"
+#include "gmrf/field/field.hpp"
+#include "sparse/algebra.hpp"
+#include "sparse/import.hpp"
+#include "support/random.hpp"
+
+namespace gmrf {
+namespace {
+
+using Need = Engine::Need;
+
+/// Checks the caller's storage, which is probably untouched.
+void prepare(const MatrixSpan& result, Index rows, Index columns) {
+  check_result(result, rows, columns);
+  if (result.stride == rows) prefer_huge_pages(result.data, sizeof(double) * rows * columns);
+}
+
+MatrixSpan free_rows(const Model& model, const MatrixSpan& result) {
+  return {result.data, model.free_size(), result.columns, result.stride};
+}
+
+/// Moves the free nodes' values from the top of each column to their own rows, and zeroes the rest.
+void spread(const Model& model, const MatrixSpan& result, Tasks& tasks) {
+  if (!model.numbering) return;
+  const Buffer<Node>& positions = model.numbering->positions;
+  tasks.for_ranges(result.columns, 1 + rows_per_task / model.size, [&](Index begin, Index end) {
+    for (Index c = begin; c < end; ++c) {
+      double* column = result.column(c);
+      for (Index i = model.size - 1; i >= 0; --i) {
+        const double value = column[std::max(positions[i], 0)];
+        column[i] = positions[i] < 0 ? 0 : value;
+      }
+    }
+  });
+}
+
+/// Adds to each column of `result` that of `terms` for its channel.
+void add_channels(const Columns& terms, const MatrixSpan& result, Tasks& tasks) {
+  if (terms.is_zero()) return;
+  for_each_stretch(result.rows, result.columns, tasks, [&](Index c, Index begin, Index end) {
+    const double* term = terms.column(c % terms.columns);
+    double* column = result.column(c);
+    for (Index i = begin; i < end; ++i) column[i] += term[i];
+  });
+}
+
+/// Turns standard normals in the free rows into samples in all.
+void finish_samples(const Engine& engine, const MatrixSpan& result, Tasks& tasks) {
+  const Model& model = engine.model();
+  engine.correlate(free_rows(model, result), tasks);
+  add_channels(engine.mean(), free_rows(model, result), tasks);
+  spread(model, result, tasks);
+  add_channels(model.centre, result, tasks);
+}
+
+void check_whole_samples(Index columns, Index channels) {
+  if (columns % channels == 0) return;
+  throw InvalidInput("samples take a column for each of " + std::to_string(channels) +
+                     " channels, but there are " + std::to_string(columns) + " columns");
+}
+
+void append_set(NodeSets& sets, const Model& model, const NodeSpan& nodes) {
+  for (const Node node : import_nodes(nodes, model.size, "the request")) {
+    sets.nodes.push_back(model.position_of(node));
+  }
+  sets.starts.push_back(std::ssize(sets.nodes));
+}
+
+/// The engine, if no free direction moves the nodes at these positions.
+const Engine& engine_for(const FieldState& state, std::span<const Node> positions, Tasks& tasks) {
+  const Engine& engine = state.engine(Need::any, tasks);
+  if (engine.is_proper()) return engine;
+  Buffer<Node> nodes(positions.begin(), positions.end());
+  std::erase(nodes, -1);
+  engine.require_gauge_free(unit_columns(state.model().free_size(), nodes), tasks);
+  return engine;
+}
+
+}  // namespace
+
+void Field::means_into(const MatrixSpan& result, const Progress& progress) const {
+  if (result.columns == 1 && channels() > 1) {
+    throw InvalidInput("the field has " + std::to_string(channels()) +
+                       " channels: ask for means()");
+  }
+  prepare(result, size(), channels());
+  Tasks tasks(options(), &progress);
+  const Model& model = state_->model();
+  copy_columns(state_->engine(Need::proper, tasks).mean(), free_rows(model, result), tasks);
+  spread(model, result, tasks);
+  add_channels(model.centre, result, tasks);
+}
+
+void Field::means_into(const SparseView& rows, const MatrixSpan& result,
+                       const Progress& progress) const {
+  prepare(result, rows.rows, channels());
+  Tasks tasks(options(), &progress);
+  const Model& model = state_->model();
+  SparseMatrix columns = import_rows(rows, model, "the matrix of combinations", tasks);
+  const Engine& engine = state_->engine(Need::any, tasks);
+  copy_columns({}, result, tasks);
+  add_transposed_product(columns, model.centre, 1, result, tasks);
+  columns = model.on_free_nodes(std::move(columns), tasks);
+  engine.require_gauge_free(columns, tasks);
+  engine.require_level();
+  add_transposed_product(columns, engine.mean(), 1, result, tasks);
+}
+
+Index Field::sample_columns(Index count) const {
+  if (count < 0) throw InvalidInput("the number of samples is " + std::to_string(count));
+  require_memory(
+      "drawing " + std::to_string(count) + " samples",
+      static_cast<double>(count) * sizeof(double) * channels() * std::max<Index>(size(), 1),
+      options());
+  return count * channels();
+}
+
+void Field::sample_into(std::uint64_t seed, const MatrixSpan& result,
+                        const Progress& progress) const {
+  prepare(result, size(), result.columns);
+  check_whole_samples(result.columns, channels());
+  Tasks tasks(options(), &progress);
+  const Engine& engine = state_->factored_engine(Need::proper, tasks);
+  for_each_stretch(
+      engine.model().free_size(), result.columns, tasks, [&](Index c, Index begin, Index end) {
+        fill_normals(seed, c, begin, {result.column(c) + begin, result.column(c) + end});
+      });
+  finish_samples(engine, result, tasks);
+}
+
+void Field::sample_into(const MatrixView& normals, const MatrixSpan& result,
+                        const Progress& progress) const {
+  Tasks tasks(options(), &progress);
+  check_dense(normals, size(), "the matrix of normals", tasks);
+  prepare(result, size(), normals.columns);
+  check_whole_samples(result.columns, channels());
+  const Model& model = state_->model();
+  const Engine& engine = state_->factored_engine(Need::proper, tasks);
+  // Serial within a column, since the two may be the same storage.
+  tasks.for_ranges(result.columns, 1 + rows_per_task / (size() + 1), [&](Index begin, Index end) {
+    for (Index c = begin; c < end; ++c) {
+      for (Node k = 0; k < model.free_size(); ++k) result(k, c) = normals(model.node_at(k), c);
+    }
+  });
+  finish_samples(engine, result, tasks);
+}
+
+void Field::variances_into(const MatrixSpan& result, const Progress& progress) const {
+  prepare(result, size(), 1);
+  Tasks tasks(options(), &progress);
+  const Model& model = state_->model();
+  state_->engine(Need::proper, tasks)
+      .variances({result.data, result.data + model.free_size()}, tasks);
+  spread(model, result, tasks);
+}
+
+void Field::variances_into(const SparseView& rows, const MatrixSpan& result,
+                           const Progress& progress) const {
+  prepare(result, rows.rows, 1);
+  Tasks tasks(options(), &progress);
+  const Model& model = state_->model();
+  const SparseMatrix columns =
+      model.on_free_nodes(import_rows(rows, model, "the matrix of combinations", tasks), tasks);
+  const Engine& engine = state_->engine(Need::any, tasks);
+  engine.require_gauge_free(columns, tasks);
+  engine.variances(columns, {result.data, result.data + rows.rows}, tasks);
+}
+
+void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
+                             const MatrixSpan& result, const Progress& progress) const {
+  if (first.size != second.size) {
+    throw InvalidInput("the pairs have " + std::to_string(first.size) + " first nodes and " +
+                       std::to_string(second.size) + " second ones");
+  }
+  prepare(result, first.size, 1);
+  Tasks tasks(options(), &progress);
+  NodeSets sides;
+  append_set(sides, state_->model(), first);
+  append_set(sides, state_->model(), second);
+  const auto is_free = [&](Index k) { return sides[0][k] >= 0 && sides[1][k] >= 0; };
+  Buffer<NodePair> pairs;
+  pairs.reserve(first.size);
+  for (Index k = 0; k < first.size; ++k) {
+    if (is_free(k)) pairs.push_back({sides[0][k], sides[1][k]});
+  }
+  const Buffer<double> values = engine_for(*state_, sides.nodes, tasks).covariances(pairs, tasks);
+  for (Index k = 0, next = 0; k < first.size; ++k) result(k) = is_free(k) ? values[next++] : 0;
+}
+
+Index Field::checked_block_size(Index block_size) const {
+  if (block_size < 1 || size() % block_size != 0) {
+    throw InvalidInput("blocks of " + std::to_string(block_size) + " nodes do not divide " +
+                       std::to_string(size()));
+  }
+  require_memory("the covariance blocks", static_cast<double>(block_size) * sizeof(double) * size(),
+                 options());
+  return block_size;
+}
+
+Index Field::checked_dense_size(Index nodes) const {
+  const double bytes = 3.0 * sizeof(double) * nodes * nodes;  // The result, and two to compute it.
+  constexpr double small = 1 << 12;
+  if (bytes > small) {
+    require_memory("the dense covariance of " + std::to_string(nodes) + " nodes", bytes, options());
+  }
+  return nodes;
+}
+
+void Field::covariance_blocks_into(const MatrixSpan& result, const Progress& progress) const {
+  const Index block = checked_block_size(result.rows);
+  prepare(result, block, size());
+  Tasks tasks(options(), &progress);
+  NodeSets sets{Buffer<Index>(size() / block + 1), Buffer<Node>(size())};
+  for (Index k = 0; k <= sets.count(); ++k) sets.starts[k] = k * block;
+  for (Index i = 0; i < size(); ++i) sets.nodes[i] = state_->model().position_of(i);
+  const auto block_at = [&](Index k) {
+    return MatrixSpan(result.column(k * block), block, block, result.stride);
+  };
+  state_->engine(Need::proper, tasks).covariance_blocks(sets, block_at, tasks);
+}
+
+void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
+                                   const std::vector<MatrixSpan>& results,
+                                   const Progress& progress) const {
+  if (groups.size() != results.size()) throw InvalidInput("each group needs its own result");
+  Tasks tasks(options(), &progress);
+  NodeSets sets;
+  for (std::size_t k = 0; k < groups.size(); ++k) {
+    check_result(results[k], groups[k].size, groups[k].size);
+    append_set(sets, state_->model(), groups[k]);
+  }
+  engine_for(*state_, sets.nodes, tasks)
+      .covariance_blocks(
+          sets, [&](Index k) { return results[k]; }, tasks);
+}
+
+void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const MatrixSpan& covariance,
+                       const Progress& progress) const {
+  if (means.columns == 1 && channels() > 1) {
+    throw InvalidInput("a joint is for one channel, but the field has " +
+                       std::to_string(channels()));
+  }
+  check_result(means, nodes.size, channels());
+  covariance_blocks_into({nodes}, {covariance}, progress);
+  Tasks tasks(options());
+  const Model& model = state_->model();
+  const Engine& engine = state_->engine(Need::any, tasks);
+  engine.require_level();
+  for (Index c = 0; c < channels(); ++c) {
+    for (Index k = 0; k < nodes.size; ++k) {
+      const Node position = model.position_of(nodes[k]);
+      means(k, c) =
+          model.centre.at(nodes[k], c) + (position < 0 ? 0 : engine.mean().at(position, c));
+    }
+  }
+}
+
+SparseView Field::selected_inverse_view(const Progress& progress) const {
+  Tasks tasks(options(), &progress);
+  const Model& model = state_->model();
+  SparseMatrix inverse = state_->engine(Need::proper, tasks).covariance_on_pattern(tasks);
+  if (!model.numbering) return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
+  const auto list = [&](Node j, const auto& emit) {
+    if (model.position_of(j) < 0) return;
+    for_column(inverse, model.position_of(j),
+               [&](Node i, double value) { emit(model.node_at(i), value); });
+  };
+  return view_of(std::make_shared<const SparseMatrix>(build_columns(size(), size(), tasks, list)));
+}
+
+}  // namespace gmrf

@@ -1,0 +1,210 @@
+// A marginal is a Schur complement of the bordered matrix
+//
+//   δ  [ Λ̃   Cᵀ  E    g ]      C: the constraints that involve the dropped nodes b, with targets r
+//   λ  [ C   0   0    r ]      E, W: pins that make Λ̃_bb positive definite
+//   p  [ Eᵀ  0   W⁻¹  0 ]
+//   τ  [ gᵀ  rᵀ  0    0 ]
+//
+// Eliminating δ_b, then λ, then p leaves the kept nodes' precision, and their linear term beside τ.
+#include "field/marginal.hpp"
+
+#include "factor/error_estimate.hpp"
+#include "factor/schur.hpp"
+#include "sparse/algebra.hpp"
+#include "sparse/echelon.hpp"
+
+namespace gmrf {
+namespace {
+
+/// The free nodes that are kept, in the caller's order, and their new positions.
+struct Selection {
+  Buffer<Node> kept;
+  Buffer<Node> positions;
+};
+
+/// The constraints, recombined.
+struct SplitConstraints {
+  Statements mixed;            ///< Independent on the dropped nodes.
+  SparseMatrix dropped_basis;  ///< Their span on those nodes.
+  std::shared_ptr<const Constraints> on_kept;
+};
+
+SplitConstraints split_constraints(const Model& model, const Selection& selection, Tasks& tasks) {
+  if (model.independent_constraints() == 0)
+    return {constraint_statements(model, {}, tasks), no_columns(0), {}};
+  const Constraints& all = *model.constraints;
+  const Buffer<Node> dropped = left_out(selection.positions);
+  Echelon echelon = echelon_form(
+      move_rows(all.basis, positions_in(dropped, model.free_size()), std::ssize(dropped), tasks),
+      dependence_tolerance);
+  const SparseMatrix weights = dependencies(echelon);
+  const SparseMatrix rows = multiply(all.basis, weights, tasks, dependence_tolerance);
+  Equations kept{move_rows(rows, selection.positions, std::ssize(selection.kept), tasks),
+                 {{}, weights.columns(), model.channels, tasks},
+                 {{}, weights.columns(), model.channels, tasks}};
+  for (Index c = 0; c < model.channels; ++c) {
+    for_each_entry(weights, [&](Node row, Node k, double weight) {
+      kept.targets(k, c) += weight * all.basis_targets.at(row, c);
+      kept.magnitudes(k, c) += std::abs(weight * all.basis_targets.at(row, c));
+    });
+  }
+  std::ranges::sort(echelon.sources);
+  return {constraint_statements(model, echelon.sources, tasks), std::move(echelon.reduced),
+          reduce_equations(std::move(kept))};
+}
+
+/// Pins that make Λ_bb positive definite.
+/// @throws NotPositiveDefinite if the dropped nodes are free to move even under the constraints.
+std::vector<Pin> pins_for_dropped(const Model& model, const Selection& selection,
+                                  const SparseMatrix& constraints, Tasks& tasks) {
+  Model given = model;
+  given.channels = 1;
+  given.centre = given.linear = {};
+  given.constraints = nullptr;
+  Buffer<Node> kept = selection.kept;
+  for (Node& node : kept) node = model.node_at(node);
+  given = fix_nodes(std::move(given), kept, Buffer<double>(kept.size(), 0.0), tasks);
+  given.linear = {};
+  if (constraints.columns() > 0) {
+    const Columns zeros({}, constraints.columns(), 1, tasks);
+    given.constraints = reduce_equations({constraints, zeros, zeros});
+  }
+  const Engine engine = factor_model(given, Engine::Need::proper, tasks);
+  std::vector<Pin> pins = engine.alterations().pins;
+  for (const Node hub : engine.alterations().hubs)
+    pins.push_back({hub, given.precision->at(hub, hub)});
+  for (Pin& pin : pins) pin.node = model.position_of(given.node_at(pin.node));
+  return pins;
+}
+
+SparseMatrix bordered(const Model& model, const Statements& mixed, const std::vector<Pin>& pins,
+                      Index linear_terms, Tasks& tasks) {
+  const Node size = model.free_size();
+  const Node first_pin = size + mixed.rows.columns();
+  const auto first_term = static_cast<Node>(first_pin + pins.size());
+  const auto total = static_cast<Node>(first_term + linear_terms);
+  Buffer<Triplet> entries;
+  const auto put = [&](Node i, Index j, double value) {
+    const auto other = static_cast<Node>(j);
+    if (value != 0) entries.insert(entries.end(), {{i, other, value}, {other, i, value}});
+  };
+  for (Node j = size; j < total; ++j) entries.push_back({j, j, 0});
+  for_each_entry(mixed.rows, [&](Node i, Node k, double value) { put(i, size + k, value); });
+  for (Node at = first_pin; const auto [node, weight] : pins) {
+    entries.insert(entries.end(), {{node, node, weight}, {at, at, 1 / weight}});
+    put(node, at++, 1);
+  }
+  for (Index c = 0; c < linear_terms; ++c) {
+    for (Node i = 0; i < size; ++i) put(i, first_term + c, model.linear.at(i, c));
+    for (Node k = 0; k < mixed.rows.columns(); ++k)
+      put(size + k, first_term + c, mixed.targets.at(k, c));
+  }
+  const SparseMatrix padded = build_columns(total, total, tasks, [&](Node j, const auto& emit) {
+    if (j < size) for_column(*model.precision, j, emit);
+  });
+  return add(padded, from_triplets(total, total, entries), tasks);
+}
+
+/// Eliminates `count` rows from `first` on, whose block has this `sign`.
+void eliminate_border(SparseMatrix& matrix, Index first, Index count, double sign,
+                      const Options& options, Tasks& tasks) {
+  if (count == 0) return;
+  Buffer<Node> rest(matrix.rows());
+  std::iota(rest.begin(), rest.end(), 0);
+  rest.erase(rest.begin() + first, rest.begin() + first + count);
+  for (double& value : matrix.values) value *= sign;
+  matrix = schur_complement(matrix, rest, options, tasks);
+  for (double& value : matrix.values) value *= sign;
+}
+
+/// The kept nodes' precision and linear term.
+std::pair<SparseMatrix, Columns> eliminate(const Model& model, const Selection& selection,
+                                           const Statements& mixed, const std::vector<Pin>& pins,
+                                           Tasks& tasks) {
+  const Index linear_terms = model.linear.is_zero() && mixed.variances.empty() ? 0 : model.channels;
+  if (linear_terms == 0 && pins.empty()) {
+    return {schur_complement(*model.precision, selection.kept, model.options, tasks), {}};
+  }
+  SparseMatrix matrix = bordered(model, mixed, pins, linear_terms, tasks);
+  const Index size = std::ssize(selection.kept);
+  Buffer<Node> keep = selection.kept;
+  for (Node j = model.free_size(); j < matrix.rows(); ++j) keep.push_back(j);
+  matrix = schur_complement(matrix, keep, model.options, tasks);
+  eliminate_border(matrix, size, mixed.rows.columns(), -1, model.options, tasks);
+  eliminate_border(matrix, size, std::ssize(pins), 1, model.options, tasks);
+
+  const Columns linear({}, size, model.channels, tasks);
+  for (Index c = 0; c < linear_terms; ++c) {
+    for_column(matrix, size + c, [&](Node i, double value) {
+      if (i < size) linear(i, c) = value;
+    });
+  }
+  keep.resize(size);
+  std::iota(keep.begin(), keep.end(), 0);
+  return {principal_submatrix(matrix, keep, positions_in(keep, matrix.rows()), tasks), linear};
+}
+
+/// The free directions on the kept nodes. Cancellation leaves `precision` only nearly singular
+/// along them, too far off for η to tell, so they are handed on even if nobody declared them. A
+/// node that is free by itself has nothing but rounding in its row, which is cleared.
+std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Selection& selection,
+                                                  SparseMatrix& precision, Tasks& tasks) {
+  if (whole.is_proper()) return nullptr;
+  NullSpace carried{
+      move_rows(whole.free_directions(), selection.positions, precision.rows(), tasks),
+      computed_null_tolerance, false};
+  if (whole.found_directions() == 0) {
+    carried.tolerance = whole.model().null_space->tolerance;
+    carried.is_declared = whole.model().null_space->is_declared;
+  }
+  normalise_columns(carried.basis);
+  const Pattern& pattern = *precision.pattern;
+  for (const Node j : spanned_rows(carried.basis, carried.tolerance)) {
+    for (const Node i : pattern.column(j)) {
+      precision.values[pattern.find(i, j)] = precision.values[pattern.find(j, i)] = 0;
+    }
+  }
+  return share(std::move(carried));
+}
+
+}  // namespace
+
+Model marginal_model(const FieldState& state, std::span<const Node> keep, Tasks& tasks) {
+  const Model& model = state.model();
+  Selection selection;
+  Numbering numbering;
+  for (Node k = 0; k < std::ssize(keep); ++k) {
+    if (model.position_of(keep[k]) < 0) continue;
+    selection.kept.push_back(model.position_of(keep[k]));
+    numbering.free_nodes.push_back(k);
+  }
+  selection.positions = positions_in(selection.kept, model.free_size());
+
+  // Λ_bb is sound if Λ is, and a diagonally dominant Λ needs no factorisation to show that.
+  const bool is_dominant =
+      !model.null_space && dominance_bound(*model.precision, tasks) <= clear_screen;
+  const Engine* whole = is_dominant ? nullptr : &state.engine(Engine::Need::any, tasks);
+  const SplitConstraints constraints = split_constraints(model, selection, tasks);
+  std::vector<Pin> pins;
+  if (whole != nullptr && (!whole->is_proper() || model.independent_constraints() > 0)) {
+    pins = pins_for_dropped(model, selection, constraints.dropped_basis, tasks);
+  }
+  auto [precision, linear] = eliminate(model, selection, constraints.mixed, pins, tasks);
+  auto null_space =
+      whole != nullptr ? carry_null_space(*whole, selection, precision, tasks) : nullptr;
+
+  Model marginal = model_of(std::move(precision), model.options);
+  marginal.size = static_cast<Node>(keep.size());
+  marginal.channels = model.channels;
+  marginal.centre = select_rows(model.centre, keep);
+  marginal.linear = linear;
+  marginal.constraints = constraints.on_kept;
+  marginal.null_space = std::move(null_space);
+  if (marginal.free_size() < marginal.size) {
+    numbering.positions = positions_in(numbering.free_nodes, marginal.size);
+    marginal.numbering = std::make_shared<const Numbering>(std::move(numbering));
+  }
+  return marginal;
+}
+
+}  // namespace gmrf

@@ -1,0 +1,103 @@
+// What a field is, before anything is factored, and the operations that make one from another.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "field/constraints.hpp"
+#include "sparse/columns.hpp"
+#include "sparse/matrix.hpp"
+
+namespace gmrf {
+
+/// The free nodes, and each node's position among them: −1 if it is fixed.
+struct Numbering {
+  Buffer<Node> free_nodes;
+  Buffer<Node> positions;
+};
+
+/// How small, relative to its terms, the product of a null vector and a row must be to count as
+/// zero: for a basis that is exact, and for one that was computed.
+constexpr double exact_null_tolerance = 1e-12;
+constexpr double computed_null_tolerance = 1e-8;
+
+/// Directions of the free nodes that are known to have no precision. There may be others.
+struct NullSpace {
+  SparseMatrix basis;
+  double tolerance = exact_null_tolerance;
+  /// Whether the caller gave them, and so expects densities that ignore them.
+  bool is_declared = false;
+};
+
+/// The density ∝ exp(−½ δᵀΛδ + gᵀδ) of δ = x − centre on the free nodes, where the constraints
+/// hold. A fixed node's value is its centre. Copies share everything.
+struct Model {
+  Options options;
+  Node size = 0;
+  Index channels = 1;
+  std::shared_ptr<const Numbering> numbering;      ///< Null if no node is fixed.
+  std::shared_ptr<const SparseMatrix> precision;   ///< Λ.
+  Columns centre;                                  ///< Of all nodes.
+  Columns linear;                                  ///< g.
+  std::shared_ptr<const Constraints> constraints;  ///< May be null.
+  std::shared_ptr<const NullSpace> null_space;     ///< May be null.
+
+  [[nodiscard]] Node free_size() const { return precision->rows(); }
+  [[nodiscard]] Node node_at(Index position) const {
+    return numbering ? numbering->free_nodes[position] : static_cast<Node>(position);
+  }
+  [[nodiscard]] Node position_of(Index node) const {
+    return numbering ? numbering->positions[node] : static_cast<Node>(node);
+  }
+  [[nodiscard]] Node independent_constraints() const {
+    return constraints ? constraints->basis.columns() : 0;
+  }
+  /// Of the subspace that fixes and constraints leave.
+  [[nodiscard]] Node dimension() const { return free_size() - independent_constraints(); }
+
+  /// Columns with a row for each node, without the fixed nodes' rows.
+  [[nodiscard]] SparseMatrix on_free_nodes(SparseMatrix columns, Tasks& tasks) const;
+
+  /// The reverse.
+  [[nodiscard]] SparseMatrix on_all_nodes(SparseMatrix columns, Tasks& tasks) const;
+};
+
+/// The model with mean zero.
+[[nodiscard]] Model model_of(SparseMatrix precision, const Options& options);
+
+/// Checks values for `model` and gives it their channels.
+/// @throws InvalidInput unless they are finite, with `rows` rows and a column for each channel.
+void adopt_channels(Model& model, const MatrixView& values, Index rows, const std::string& name,
+                    Tasks& tasks);
+
+// In these, `values` have passed adopt_channels(), and a matrix has a row for each node.
+
+[[nodiscard]] Model fix_nodes(Model model, std::span<const Node> nodes, const MatrixView& values,
+                              Tasks& tasks);
+
+/// Adds Cx = values, for `rows` = Cᵀ.
+[[nodiscard]] Model add_constraints(Model model, SparseMatrix rows, const MatrixView& values,
+                                    Tasks& tasks);
+
+/// Cᵀ for the sums over the connected components of the precision.
+[[nodiscard]] SparseMatrix component_sums(const Model& model, Tasks& tasks);
+
+[[nodiscard]] Model declare_null_space(Model model, SparseMatrix basis, Tasks& tasks);
+
+/// What is left of the known null space once the columns of `normals` are known to be precise.
+[[nodiscard]] std::shared_ptr<const NullSpace> narrow_null_space(const Model& model,
+                                                                 const SparseMatrix& normals,
+                                                                 Tasks& tasks);
+
+/// Null if `null_space` has no columns.
+[[nodiscard]] std::shared_ptr<const NullSpace> share(NullSpace null_space);
+
+/// @throws InvalidInput if a node is repeated.
+void check_distinct(std::span<const Node> nodes, Index size, const std::string& name);
+
+/// The model of p(x) · q(x[nodes]).
+[[nodiscard]] Model multiply_models(const Model& first, const Model& second,
+                                    std::span<const Node> nodes, Tasks& tasks);
+
+}  // namespace gmrf

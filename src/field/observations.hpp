@@ -1,0 +1,30 @@
+#pragma once
+
+#include "field/model.hpp"
+#include "gmrf/field/noise.hpp"
+
+namespace gmrf {
+
+/// Data about a model's δ: residuals = Aδ + ε.
+struct Observations {
+  SparseMatrix rows;  ///< Aᵀ, on the free nodes.
+  Columns residuals;
+  /// Of ε, if its parts are independent; otherwise `precision` is R.
+  Buffer<double> deviations;
+  std::shared_ptr<const SparseMatrix> precision;
+  double log_determinant = 0;  ///< log |R|.
+
+  /// X ← RX.
+  [[nodiscard]] Columns weigh(const Columns& errors, Tasks& tasks) const;
+};
+
+/// Checks y = Ax + ε for `rows` = Aᵀ, and gives `model` the data's channels.
+/// @throws InvalidInput
+[[nodiscard]] Observations import_observations(Model& model, SparseMatrix rows,
+                                               const MatrixView& data, const Noise& noise,
+                                               Tasks& tasks);
+
+/// Λ gains AᵀRA, and g gains AᵀR · residuals.
+[[nodiscard]] Model add_observations(Model model, const Observations& observations, Tasks& tasks);
+
+}  // namespace gmrf

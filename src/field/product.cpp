@@ -1,0 +1,133 @@
+// The product of two densities: precisions and linear terms add, fixes and constraints accumulate.
+#include "field/model.hpp"
+#include "sparse/algebra.hpp"
+#include "sparse/echelon.hpp"
+
+namespace gmrf {
+namespace {
+
+/// A model whose free nodes have been given places among the nodes of the product.
+class Placed {
+ public:
+  /// `model`'s node i is the product's nodes[i].
+  Placed(const Model& model, std::span<const Node> nodes, Node size, Tasks& tasks)
+      : model_(model), nodes_(nodes), size_(size), tasks_(tasks), places_(model.free_size()) {
+    for (Node k = 0; k < model.free_size(); ++k) places_[k] = nodes[model.node_at(k)];
+    positions_ = positions_in(places_, size);
+  }
+
+  [[nodiscard]] const Model& model() const { return model_; }
+
+  [[nodiscard]] SparseMatrix precision() const {
+    const SparseMatrix moved = move_rows(*model_.precision, places_, size_, tasks_);
+    return build_columns(size_, size_, tasks_, [&](Node j, const auto& emit) {
+      if (positions_[j] < 0) return emit(j, 0.0);
+      for_column(moved, positions_[j], emit);
+    });
+  }
+
+  /// The known null space, and every node that this model does not speak of.
+  [[nodiscard]] SparseMatrix flat_directions() const {
+    SparseMatrix unseen = unit_columns(size_, left_out(positions_));
+    if (!model_.null_space) return unseen;
+    return side_by_side(unseen, move_rows(model_.null_space->basis, places_, size_, tasks_),
+                        tasks_);
+  }
+
+  void write_centre(const Columns& centre) const {
+    for (Index c = 0; c < centre.columns; ++c) {
+      for (Node i = 0; i < model_.size; ++i) centre(nodes_[i], c) = model_.centre.at(i, c);
+    }
+  }
+
+  /// Adds the linear term and the constraints, restated about the product's centre.
+  void add_to(Model& product) const {
+    const Columns shift(model_.free_size(), product.channels);
+    for (Index c = 0; c < product.channels; ++c) {
+      for (Node k = 0; k < shift.rows; ++k) {
+        shift(k, c) = product.centre(places_[k], c) - model_.centre.at(model_.node_at(k), c);
+      }
+    }
+    for_each_stretch(shift.rows, shift.columns, tasks_, [&](Index c, Index begin, Index end) {
+      for (Index k = begin; k < end; ++k) {
+        product.linear(places_[k], c) +=
+            model_.linear.at(k, c) - dot(*model_.precision, k, shift.column(c));
+      }
+    });
+    if (!model_.constraints) return;
+    Equations equations = model_.constraints->given.shifted(shift, product.channels, tasks_);
+    equations.rows = move_rows(equations.rows, places_, size_, tasks_);
+    if (product.constraints) equations = concatenate(product.constraints->given, equations, tasks_);
+    product.constraints = reduce_equations(std::move(equations));
+  }
+
+  [[nodiscard]] Model fix_in(Model product) const {
+    if (!model_.numbering) return product;
+    Buffer<Node> fixed = left_out(model_.numbering->positions);
+    const Columns values(std::ssize(fixed), product.channels);
+    for (Index k = 0; k < values.rows; ++k) {
+      for (Index c = 0; c < values.columns; ++c) values(k, c) = model_.centre.at(fixed[k], c);
+      fixed[k] = nodes_[fixed[k]];
+    }
+    return fix_nodes(std::move(product), fixed, values, tasks_);
+  }
+
+ private:
+  const Model& model_;
+  std::span<const Node> nodes_;
+  Node size_;
+  Tasks& tasks_;
+  Buffer<Node> places_;
+  Buffer<Node> positions_;
+};
+
+/// The directions that `known` leaves flat and `other` does too.
+std::shared_ptr<const NullSpace> common_null_space(const Placed& known, const Placed& other,
+                                                   Tasks& tasks) {
+  NullSpace common{known.flat_directions(), known.model().null_space->tolerance,
+                   known.model().null_space->is_declared};
+  const NullSpace* other_space = other.model().null_space.get();
+  if (other_space == nullptr) {
+    common.basis = orthogonal_part(common.basis, other.precision(), common.tolerance, tasks);
+    return share(std::move(common));
+  }
+  // A marginal's precision only nearly annihilates its null space, so compare the bases instead.
+  common.tolerance = std::max(common.tolerance, other_space->tolerance);
+  common.is_declared &= other_space->is_declared;
+  const SparseMatrix both = side_by_side(common.basis, other.flat_directions(), tasks);
+  Buffer<Node> own(common.basis.columns());
+  std::iota(own.begin(), own.end(), 0);
+  const SparseMatrix weights = move_rows(dependencies(echelon_form(both, common.tolerance)),
+                                         positions_in(own, both.columns()), std::ssize(own), tasks);
+  common.basis = multiply(common.basis, weights, tasks, common.tolerance);
+  normalise_columns(common.basis);
+  return share(std::move(common));
+}
+
+}  // namespace
+
+Model multiply_models(const Model& first, const Model& second, std::span<const Node> nodes,
+                      Tasks& tasks) {
+  const Node size = nodes.empty() ? first.size : std::max(first.size, std::ranges::max(nodes) + 1);
+  Buffer<Node> own_nodes(first.size);
+  std::iota(own_nodes.begin(), own_nodes.end(), 0);
+  const Placed left(first, own_nodes, size, tasks);
+  const Placed right(second, nodes, size, tasks);
+
+  Model product = model_of(add(left.precision(), right.precision(), tasks), first.options);
+  product.channels = std::max(first.channels, second.channels);
+  product.centre = Columns({}, size, product.channels, tasks);
+  product.linear = Columns({}, size, product.channels, tasks);
+  right.write_centre(product.centre);
+  left.write_centre(product.centre);
+  left.add_to(product);
+  right.add_to(product);
+  if (first.null_space) {
+    product.null_space = common_null_space(left, right, tasks);
+  } else if (second.null_space) {
+    product.null_space = common_null_space(right, left, tasks);
+  }
+  return right.fix_in(left.fix_in(std::move(product)));
+}
+
+}  // namespace gmrf

@@ -1,0 +1,90 @@
+#include "field/state.hpp"
+
+#include "sparse/import.hpp"
+
+namespace gmrf {
+namespace {
+
+/// Each observation that is taken as an update costs a dense column, now and in every later
+/// question. Beyond this many, factoring again is cheaper.
+constexpr Index most_updates = 32;
+
+}  // namespace
+
+FieldState::FieldState(Model model)
+    : model_(std::move(model)),
+      structure_(std::make_shared<Lazy<std::shared_ptr<const Structure>>>()) {}
+
+FieldState::FieldState(Model model, std::shared_ptr<const Structure> structure)
+    : FieldState(std::move(model)) {
+  structure_->get([&] { return std::move(structure); });
+}
+
+std::shared_ptr<FieldState> FieldState::derive(Model model) const {
+  auto next = std::make_shared<FieldState>(std::move(model));
+  if (next->model_.precision->pattern == model_.precision->pattern) next->structure_ = structure_;
+  return next;
+}
+
+FieldState::Shortcut FieldState::shortcut() const {
+  for (const auto* engine : {updated_.peek(), factored_.peek()}) {
+    if (engine != nullptr && *engine && (*engine)->is_proper()) return {*engine, {}};
+  }
+  const std::lock_guard lock(shortcut_mutex_);
+  return shortcut_;
+}
+
+std::shared_ptr<const FieldState> FieldState::observe(Model model, Observations observations,
+                                                      Tasks& tasks) const {
+  const auto next = derive(add_observations(std::move(model), observations, tasks));
+  Shortcut way = shortcut();
+  if (!way.engine || observations.precision || observations.rows.values.empty()) return next;
+  way.observations.push_back(std::move(observations));
+  Index count = way.engine->updates();
+  for (const Observations& batch : way.observations) count += batch.rows.columns();
+  if (count <= most_updates) next->shortcut_ = std::move(way);
+  return next;
+}
+
+const std::shared_ptr<const Structure>& FieldState::structure(Tasks& tasks) const {
+  return structure_->get([&] { return analyse(model_.precision->pattern, model_.options, tasks); });
+}
+
+const Engine& FieldState::engine(Engine::Need need, Tasks& tasks) const {
+  const auto& updated = updated_.get([&]() -> std::shared_ptr<const Engine> {
+    // Only this computation changes the shortcut, so it may read it without the lock.
+    if (!shortcut_.engine) return nullptr;
+    auto result = shortcut_.engine->updated(model_, shortcut_.observations, tasks);
+    const std::lock_guard lock(shortcut_mutex_);
+    shortcut_ = {};
+    return result;
+  });
+  return updated ? *updated : factored_engine(need, tasks);
+}
+
+const Engine& FieldState::factored_engine(Engine::Need need, Tasks& tasks) const {
+  const Engine& engine = *factored_.get([&] {
+    auto factor = std::make_shared<Factor>(structure(tasks), model_.options);
+    return std::make_shared<const Engine>(model_, std::move(factor), need, tasks);
+  });
+  if (need == Engine::Need::proper) engine.require_proper();
+  return engine;
+}
+
+void check_result(const MatrixSpan& result, Index rows, Index columns) {
+  if (result.rows == rows && result.columns == columns) return;
+  throw InvalidInput("the result is " + std::to_string(rows) + " by " + std::to_string(columns) +
+                     ", but the storage for it is " + std::to_string(result.rows) + " by " +
+                     std::to_string(result.columns));
+}
+
+SparseMatrix import_rows(const SparseView& rows, const Model& model, const std::string& name,
+                         Tasks& tasks) {
+  if (rows.columns != model.size) {
+    throw InvalidInput(name + " has " + std::to_string(rows.columns) + " columns, but there are " +
+                       std::to_string(model.size) + " nodes");
+  }
+  return transpose(import_matrix(rows, name, tasks));
+}
+
+}  // namespace gmrf

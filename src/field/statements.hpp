@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+
+#include "field/model.hpp"
+
+namespace gmrf {
+
+/// A weight on one diagonal entry of the precision.
+struct Pin {
+  Node node;
+  double weight;
+};
+
+/// Statements cᵀδ = target + noise. A variance of zero makes a constraint and a positive one an
+/// observation. A negative one, −1/w, takes the precision w·ccᵀ away: it releases a pin.
+struct Statements {
+  SparseMatrix rows;  ///< A column for each c.
+  Buffer<double> variances;
+  Columns targets;
+};
+
+[[nodiscard]] Statements constraint_statements(const Model& model, std::span<const Node> which,
+                                               Tasks& tasks);
+
+/// The statements that release `pins`.
+[[nodiscard]] Statements release_statements(std::span<const Pin> pins, Node size);
+
+/// Each hub's couplings l are e lᵀ + l eᵀ = ppᵀ − qqᵀ, with p, q = (αe ± l/α)/√2. These are the
+/// statements for all p if `sign` is 1, and for all q if it is −1.
+[[nodiscard]] Statements coupling_statements(const SparseMatrix& precision,
+                                             std::span<const Node> hubs, double sign, Tasks& tasks);
+
+/// Those of `first`, whose targets are kept, and those of `second`, whose targets are zero.
+[[nodiscard]] Statements concatenate(const Statements& first, const Statements& second,
+                                     Tasks& tasks);
+
+[[nodiscard]] Statements select(const Statements& statements, std::span<const Node> which,
+                                Tasks& tasks);
+
+}  // namespace gmrf
