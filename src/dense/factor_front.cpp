@@ -96,10 +96,15 @@ HWY_INLINE void sum_children(const Panels& part, Index total, const double* end,
   });
 }
 
-HWY_INLINE void add_entries(double* columns, const Entries& entries) {
+HWY_INLINE void add_entries(const Front& front, const Entries& entries) {
+  double* columns = front.diagonal.data;
   for (Index e = 0; e < entries.count; ++e) {
     __builtin_prefetch(entries.values + entries.sources[e + source_lookahead]);
     columns[entries.targets[e]] += entries.values[entries.sources[e]];
+  }
+  if (entries.shift == nullptr) return;
+  for (Index j = 0; j < front.pivots; ++j) {
+    *front.diagonal.at(j, j) += entries.shift[entries.nodes[j] * entries.shift_step];
   }
 }
 
@@ -130,7 +135,7 @@ bool factor_front(const Front& front, const Entries& entries, std::span<const Ch
                                       team);
   sum_children<&RowMap::boundary_pieces>(front.below, front.boundary,
                                          front.below.at(padded(front.boundary), 0), children, team);
-  add_entries(front.diagonal.data, entries);
+  add_entries(front, entries);
   const bool positive = factor_triangle(front.diagonal, front.pivots, team);
   divide_rows(front.below, front.boundary, front.diagonal, front.pivots, team);
   for_each_lower_block(team, front.boundary,

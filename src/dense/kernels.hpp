@@ -19,6 +19,10 @@ struct Entries {
   const std::uint32_t* sources;
   const std::uint32_t* targets;
   Index count;
+  /// If not null, pivot j's diagonal also gets shift[nodes[j] * shift_step].
+  const double* shift;
+  Index shift_step;
+  const Node* nodes;
 };
 
 /// factor_front may read this many sources past its last.

@@ -23,53 +23,92 @@ Analysis analyse_matrix(const SparseMatrix& matrix, const Options& options,
   return {analyse(matrix.pattern, options, tasks), options};
 }
 
+/// None, one, or one for each node.
+std::span<const double> amounts_of(const Shift& shift, Index size, Tasks& tasks) {
+  if (shift.by_node.rows == 0) {
+    check_dense({&shift.uniform, 1, 1, 1}, 1, "the shift", tasks);
+    return {&shift.uniform, shift.uniform != 0 ? 1U : 0U};
+  }
+  if (shift.by_node.columns != 1) throw InvalidInput("the shift must be a vector");
+  check_dense(shift.by_node, size, "the shift", tasks);
+  return {shift.by_node.data, shift.by_node.data + size};
+}
+
 }  // namespace
 
 Cholesky::Cholesky(const Analysis& analysis, const SymmetricView& precision,
                    const Progress& progress)
     : analysis_(analysis) {
-  factorise(import_precision(precision, analysis_), progress);
+  factorise(import_precision(precision, analysis_), OnFailure::explain, progress);
 }
+
+Cholesky::Cholesky(Analysis analysis) : analysis_(std::move(analysis)) {}
 
 Cholesky::Cholesky(const SymmetricView& precision, const Options& options, const Progress& progress)
     : Cholesky(import_precision(precision, options), options, progress) {}
 
 Cholesky::Cholesky(const SparseMatrix& precision, const Options& options, const Progress& progress)
     : analysis_(analyse_matrix(precision, options, progress)) {
-  factorise(precision, progress);
+  factorise(precision, OnFailure::explain, progress);
 }
 
 Cholesky::Cholesky(Cholesky&& other) noexcept = default;
 Cholesky& Cholesky::operator=(Cholesky&& other) noexcept = default;
 Cholesky::~Cholesky() = default;
 
-void Cholesky::factorise(const SparseMatrix& precision, const Progress& progress) {
+void Cholesky::factorise(const SparseMatrix& precision, OnFailure on_failure,
+                         const Progress& progress) {
   Tasks tasks(analysis_.options(), &progress);
   if (!factor_) factor_ = std::make_unique<Factor>(analysis_.structure(), analysis_.options());
-  if (!factor_->factorise(precision.values, tasks)) {
+  factored_ = factor_->factorise(precision.values, tasks);
+  if (!factored_ && on_failure == OnFailure::explain) {
     throw_not_positive_definite(*factor_, precision, tasks);
   }
-  factored_ = true;
 }
 
-void Cholesky::refactor(const SymmetricView& precision, const Progress& progress) {
+FactorStatus Cholesky::refactor(const SymmetricView& precision, const Shift& shift,
+                                OnFailure on_failure, const Progress& progress) {
   factored_ = false;
   Tasks tasks(analysis_.options(), &progress);
+  const std::span<const double> amounts = amounts_of(shift, analysis_.size(), tasks);
   const double* values = precision.matrix.values;
   const bool is_familiar = layout_ && layout_->describes(precision, tasks);
   if (is_familiar && layout_->can_read(values, tasks)) {
-    factored_ = factor_->factorise(values, layout_->sources(), tasks);
-    if (factored_) return;
+    factored_ = factor_->factorise({values, layout_->sources(), amounts}, tasks);
+    if (factored_) return FactorStatus::success;
+    if (on_failure == OnFailure::report && layout_->is_finite(values)) {
+      return FactorStatus::not_positive_definite;
+    }
   }
   // This way is taken after a failure too, since it is the one that can name the cause.
-  factorise(import_precision(precision, analysis_), progress);
-  if (!is_familiar && analysis_.options().backend == Backend::native) {
+  SparseMatrix matrix = import_precision(precision, analysis_);
+  for (Node j = 0; !amounts.empty() && j < matrix.rows(); ++j) {
+    matrix.values[matrix.pattern->find(j, j)] += amounts[amounts.size() > 1 ? j : 0];
+  }
+  // Learning a layout pays only in a loop, so it waits for the second factorisation.
+  if (factor_ && !is_familiar && analysis_.options().backend == Backend::native) {
     layout_ = std::make_unique<InputLayout>(precision, *analysis_.structure(), tasks);
+  }
+  factorise(matrix, on_failure, progress);
+  return factored_ ? FactorStatus::success : FactorStatus::not_positive_definite;
+}
+
+void Cholesky::refactor(const SymmetricView& precision, const Shift& shift,
+                        const Progress& progress) {
+  refactor(precision, shift, OnFailure::explain, progress);
+}
+
+FactorStatus Cholesky::try_refactor(const SymmetricView& precision, const Shift& shift) {
+  try {
+    return refactor(precision, shift, OnFailure::report, {});
+  } catch (const InvalidInput&) {
+    return FactorStatus::invalid_input;
   }
 }
 
 const Factor& Cholesky::factor() const {
-  if (!factored_ || !factor_) throw Error("there is no factor, because the last refactor failed");
+  if (!factored_ || !factor_)
+    throw Error("there is no factor: the last refactor failed, or there was none");
   return *factor_;
 }
 

@@ -83,19 +83,22 @@ bool Factor::factorise(std::span<const double> values, Tasks& tasks) {
     }
     // CHOLMOD stops at a bad pivot. Finding its direction takes the factor of the other nodes.
   }
-  return factorise(values.data(), structure.sources.data(), tasks);
+  return factorise(StoredValues{values.data(), structure.sources.data()}, tasks);
 }
 
-bool Factor::factorise(const double* values, const std::uint32_t* sources, Tasks& tasks,
-                       const RootVisitor* visit_root) {
+bool Factor::factorise(const StoredValues& matrix, Tasks& tasks, const RootVisitor* visit_root) {
   const Structure& structure = *structure_;
   tasks.begin(Phase::factor, structure.seconds);
   std::atomic<bool> positive{true};
   Sweep(*this, Sweep::Kind::factor, tasks).up([&](const Visit& visit) {
     const Supernode& supernode = visit.supernode;
-    const dense::Entries entries{values, sources + supernode.first_entry,
-                                 structure.targets.data() + supernode.first_entry,
-                                 supernode.entry_count};
+    const dense::Entries entries{.values = matrix.values,
+                                 .sources = matrix.sources + supernode.first_entry,
+                                 .targets = structure.targets.data() + supernode.first_entry,
+                                 .count = supernode.entry_count,
+                                 .shift = matrix.shift.empty() ? nullptr : matrix.shift.data(),
+                                 .shift_step = matrix.shift.size() > 1 ? 1 : 0,
+                                 .nodes = &structure.order[supernode.first]};
     if (!dense::factor_front(visit.front, entries, visit.children, visit.team)) positive = false;
     if (visit_root != nullptr && supernode.parent < 0)
       (*visit_root)(visit.index, visit.front.update);

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "analysis/analyse.hpp"
-#include "gmrf/support/errors.hpp"
 #include "dense/panels.hpp"
+#include "gmrf/support/errors.hpp"
 #include "support/workspace.hpp"
 
 namespace gmrf {
@@ -14,6 +14,14 @@ namespace gmrf {
 struct NodePair {
   Node row;
   Node column;
+};
+
+/// A matrix on the analysed pattern, wherever it is stored.
+struct StoredValues {
+  const double* values;
+  const std::uint32_t* sources;  ///< In place of the structure's.
+  /// What the caller adds to the diagonal: nothing, one number, or one for each node.
+  std::span<const double> shift{};
 };
 
 /// Given each root supernode and its update matrix, on any thread, as soon as it is factored.
@@ -33,8 +41,8 @@ class Factor {
   /// @return whether every pivot was positive.
   [[nodiscard]] bool factorise(std::span<const double> values, Tasks& tasks);
 
-  /// The native back end on values that are stored otherwise; `sources` replaces the structure's.
-  [[nodiscard]] bool factorise(const double* values, const std::uint32_t* sources, Tasks& tasks,
+  /// The same by the native back end, whichever was asked for.
+  [[nodiscard]] bool factorise(const StoredValues& matrix, Tasks& tasks,
                                const RootVisitor* visit_root = nullptr);
 
   /// For each node L_jj², its precision given the nodes eliminated later; 0 if it was dropped.

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "dense/kernels.hpp"
 #include "sparse/import.hpp"
 
 namespace gmrf {
@@ -94,6 +95,11 @@ bool InputLayout::can_read(const double* values, Tasks& tasks) const {
     }
   });
   return symmetric && !sources_.empty();
+}
+
+bool InputLayout::is_finite(const double* values) const {
+  return std::all_of(sources_.begin(), sources_.end() - dense::source_lookahead,
+                     [&](std::uint32_t source) { return std::isfinite(values[source]); });
 }
 
 }  // namespace gmrf

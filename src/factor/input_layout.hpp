@@ -21,6 +21,8 @@ class InputLayout {
   /// entries agree. NaN is left for the factorisation to find.
   [[nodiscard]] bool can_read(const double* values, Tasks& tasks) const;
 
+  [[nodiscard]] bool is_finite(const double* values) const;
+
   /// The structure's sources, as places among the caller's values.
   [[nodiscard]] const std::uint32_t* sources() const { return sources_.data(); }
 

@@ -100,7 +100,7 @@ SparseMatrix schur_complement(const SparseMatrix& precision, std::span<const Nod
   };
   const RootVisitor visitor = copy;
   if (!Factor(structure, options)
-           .factorise(precision.values.data(), structure->sources.data(), tasks, &visitor)) {
+           .factorise({precision.values.data(), structure->sources.data()}, tasks, &visitor)) {
     explain_failure(without_kept(precision, kept_as), *structure, options, tasks);
   }
   return mirror(from_triplets(kept, kept, entries), Triangle::lower);

@@ -52,7 +52,7 @@ Pattern outline(const SparseView& view, const std::string& name) {
   Pattern pattern{inner, outer, Buffer<Index>(outer + 1), {}};
   Index total = pattern.starts[0] = 0;
   for (Node j = 0; j < outer; ++j) {
-    const Index count = has_gaps ? view.counts[j] : view.starts[j + 1] - view.starts[j];
+    const Index count = view.count(j);
     if (view.starts[j] < 0 || count < 0 || view.starts[j] + count > view.indices.size) {
       throw InvalidInput(name + " has a " + (view.row_major ? "row" : "column") +
                              ", {}, that lies outside its arrays",

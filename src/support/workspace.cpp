@@ -6,6 +6,8 @@
 namespace gmrf {
 
 constexpr Index doubles_per_line = 8;
+/// More blocks than are usually out at once, so that the list of them need not grow.
+constexpr std::size_t usual_loans = 512;
 
 Workspace::Block::Block(Workspace& workspace, Index size)
     : workspace_(&workspace), data_(size > 0 ? workspace.acquire(size) : nullptr) {}
@@ -23,6 +25,7 @@ double* Workspace::acquire(Index size) {
     return chunk.storage.data() + begin;
   }
   chunks_.push_back({Buffer<double>(std::max(size, chunk_size_)), {{0, size}}});
+  chunks_.back().lent.reserve(usual_loans);
   return chunks_.back().storage.data();
 }
 

@@ -11,6 +11,21 @@ class Factor;
 struct SparseMatrix;
 class InputLayout;
 
+/// What a caller asks to have added to the diagonal, such as Levenberg–Marquardt's damping. The
+/// library itself never adds any.
+struct Shift {
+  Shift() = default;
+  /// The same amount at every node.
+  explicit Shift(double amount) : uniform(amount) {}
+  /// An amount for each node.
+  explicit Shift(VectorView amounts) : by_node(std::move(amounts)) {}
+
+  double uniform = 0;
+  VectorView by_node;
+};
+
+enum class FactorStatus { success, not_positive_definite, invalid_input };
+
 /// The sparse Cholesky factorisation of a positive definite Λ, for callers that factor in a loop.
 ///
 /// Everything is in the caller's numbering. Many threads may call the const methods at once.
@@ -22,6 +37,9 @@ class GMRF_API Cholesky {
   /// @throws InvalidInput, NotPositiveDefinite, MemoryLimitExceeded, Cancelled
   Cholesky(const Analysis& analysis, const SymmetricView& precision, const Progress& progress = {});
 
+  /// Nothing is factored until the first refactor.
+  explicit Cholesky(Analysis analysis);
+
   /// Analyses and factors.
   explicit Cholesky(const SymmetricView& precision, const Options& options = {},
                     const Progress& progress = {});
@@ -30,10 +48,22 @@ class GMRF_API Cholesky {
   Cholesky& operator=(Cholesky&& other) noexcept;
   ~Cholesky();
 
-  /// Factors new values in the same storage; fastest when they are stored as in the last refactor.
-  /// After a failure, the other methods throw until a refactor succeeds.
-  /// @throws InvalidInput, NotPositiveDefinite, Cancelled
-  void refactor(const SymmetricView& precision, const Progress& progress = {});
+  /// Factors new values in the same storage. After a failure, the other methods throw until a
+  /// refactor succeeds.
+  ///
+  /// From the third factorisation on, a compressed matrix whose indices are the same as last time
+  /// is read where it is, and the native back end allocates nothing, here or in solve_in_place().
+  /// @throws InvalidInput, NotPositiveDefinite, MemoryLimitExceeded, Cancelled
+  void refactor(const SymmetricView& precision, const Progress& progress = {}) {
+    refactor(precision, Shift(), progress);
+  }
+
+  /// Factors Λ + diag(shift).
+  void refactor(const SymmetricView& precision, const Shift& shift, const Progress& progress = {});
+
+  /// The same, for a loop that expects failures: a bad matrix is reported instead of thrown.
+  /// refactor() on the same matrix says where the fault is.
+  [[nodiscard]] FactorStatus try_refactor(const SymmetricView& precision, const Shift& shift = {});
 
   /// Overwrites B with Λ⁻¹B.
   void solve_in_place(const MatrixSpan& right_hand_sides, const Progress& progress = {}) const;
@@ -68,7 +98,10 @@ class GMRF_API Cholesky {
 
  private:
   Cholesky(const SparseMatrix& precision, const Options& options, const Progress& progress);
-  void factorise(const SparseMatrix& precision, const Progress& progress);
+  enum class OnFailure { explain, report };
+  void factorise(const SparseMatrix& precision, OnFailure on_failure, const Progress& progress);
+  FactorStatus refactor(const SymmetricView& precision, const Shift& shift, OnFailure on_failure,
+                        const Progress& progress);
   [[nodiscard]] const Factor& factor() const;
 
   Analysis analysis_;

@@ -190,6 +190,11 @@ struct SparseView {
     }
   }
 
+  /// The entries in column (or row) `outer`.
+  [[nodiscard]] Index count(Index outer) const {
+    return counts.size > 0 ? counts[outer] : starts[outer + 1] - starts[outer];
+  }
+
  private:
   template <class Sparse>
   void borrow(const Sparse& matrix) {
