@@ -25,3 +25,7 @@ gmrf_test(support)
 gmrf_test(suitesparse)
 gmrf_test(analysis)
 gmrf_test(factor)
+
+find_package(TIFF REQUIRED)
+find_package(ZLIB REQUIRED)
+gmrf_test(io gmrf_io TIFF::TIFF ZLIB::ZLIB)

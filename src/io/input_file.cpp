@@ -1,0 +1,84 @@
+#include "io/input_file.hpp"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "gmrf/support/errors.hpp"
+
+namespace gmrf::io {
+namespace {
+
+/// How much is asked of a pipe at a time.
+constexpr std::size_t pipe_block = std::size_t{1} << 16;
+
+/// UTF-16, archives and spreadsheets all have a zero byte within this many of their start.
+constexpr std::size_t inspected_bytes = 1024;
+
+int close_unless_standard(std::FILE* stream) { return stream == stdin ? 0 : std::fclose(stream); }
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path) : name_(name_of(path)) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(
+      path == "-" ? stdin : std::fopen(path.c_str(), "rb"), close_unless_standard);
+  struct stat status {};
+  if (!stream || fstat(fileno(stream.get()), &status) != 0) refuse(std::strerror(errno));
+
+  if (path != "-" && S_ISREG(status.st_mode) && status.st_size > 0) {
+    const auto size = static_cast<std::size_t>(status.st_size);
+    void* mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(stream.get()), 0);
+    if (mapped == MAP_FAILED) refuse(std::strerror(errno));
+    owner_ = std::shared_ptr<void>(mapped, [size](void* block) { munmap(block, size); });
+    bytes_ = {static_cast<const char*>(mapped), size};
+    return;
+  }
+  const auto content = std::make_shared<std::string>();
+  std::string block(pipe_block, '\0');
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get())) {
+    content->append(block, 0, count);
+  }
+  if (std::ferror(stream.get()) != 0) refuse(std::strerror(errno));
+  owner_ = content;
+  bytes_ = *content;
+}
+
+void InputFile::refuse(const std::string& cause) const { throw InvalidInput(name_ + ": " + cause); }
+
+TextFile::TextFile(const std::string& path) : InputFile(path), text_(bytes()) {
+  if (text_.substr(0, inspected_bytes).find('\0') != std::string_view::npos) {
+    refuse("this is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8");
+  }
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text_.starts_with(byte_order_mark)) text_.remove_prefix(byte_order_mark.size());
+  if (text_.find('\n') == std::string_view::npos) newline_ = '\r';
+}
+
+Index TextFile::line_of(const char* place) const {
+  return 1 + std::count(text_.data(), place, newline_);
+}
+
+void TextFile::refuse_at(const char* place, const std::string& cause) const {
+  throw InvalidInput(name() + ":" + std::to_string(line_of(place)) + ": " + cause);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return result;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 48;
+  text = trimmed(text);
+  std::string result(text.substr(0, longest));
+  std::ranges::replace_if(
+      result, [](unsigned char c) { return c < ' '; }, ' ');
+  return '"' + result + (text.size() > longest ? "...\"" : "\"");
+}
+
+}  // namespace gmrf::io

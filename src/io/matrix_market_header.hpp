@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string_view>
+
+#include "gmrf/support/options.hpp"
+#include "io/input_file.hpp"
+
+namespace gmrf::io {
+
+/// What the banner and the size line of a Matrix Market file say.
+struct MatrixHeader {
+  bool array = false;  ///< Every value is listed, column by column, without its indices.
+  bool symmetric = false;
+  Index rows = 0;
+  Index columns = 0;
+  Index entries = 0;
+  std::string_view size_line;
+  std::string_view body;  ///< The text after the size line.
+};
+
+[[nodiscard]] bool is_matrix_market(const TextFile& file);
+
+/// @throws InvalidInput if the header is malformed, describes no real matrix, or gives a size that
+/// is beyond the memory limit.
+[[nodiscard]] MatrixHeader read_matrix_header(const TextFile& file, const Options& options);
+
+/// Whether the line is neither blank nor a comment.
+[[nodiscard]] inline bool has_content(std::string_view line) {
+  line = trimmed(line);
+  return !line.empty() && line.front() != '%';
+}
+
+/// Removes the first blank-separated word from `rest` and returns it; empty if there is none.
+[[nodiscard]] std::string_view take_word(std::string_view& rest);
+
+}  // namespace gmrf::io

@@ -1,0 +1,42 @@
+#include "io/numbers.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/compile.h>
+
+#include <string>
+
+namespace gmrf::io {
+namespace {
+
+std::optional<double> parse_plain(std::string_view text) {
+  double value = 0;
+  const char* last = text.data() + text.size();
+  if (text.empty() || scan_number(text.data(), last, value) != last) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+const char* scan_number(const char* first, const char* last, double& value) {
+  // Beyond the range of a double, the value is infinite or zero, which callers judge.
+  return fast_float::from_chars(first, last, value).ptr;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (const std::optional<double> value = parse_plain(text)) return value;
+  constexpr std::string_view typographic_minus = "\u2212";
+  std::string plain(text);
+  if (plain.starts_with(typographic_minus)) plain.replace(0, typographic_minus.size(), 1, '-');
+  if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
+  for (char& c : plain) {
+    if (c == 'd' || c == 'D') c = 'e';
+    if (c == ',') c = '.';
+  }
+  return parse_plain(plain);
+}
+
+char* put_number(char* out, double value) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }
+
+char* put_integer(char* out, Index value) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }
+
+}  // namespace gmrf::io

@@ -1,0 +1,228 @@
+#include "io/table_layout.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "io/numbers.hpp"
+
+namespace gmrf::io {
+namespace {
+
+constexpr std::size_t nowhere = std::string_view::npos;
+
+/// The layout is judged from this many records: far more than any title has.
+constexpr std::size_t sampled_records = 200;
+
+/// Separates nothing, so the table has one column.
+constexpr char no_separator = '\0';
+
+/// Of separators that fit equally well the first wins, so commas beside semicolons are decimal.
+constexpr std::array separators{no_separator, ';', '\t', '|', ',', ' '};
+
+/// The quotation mark that closes the one at `opening`; a doubled mark stands for itself.
+std::size_t closing_quote(std::string_view text, std::size_t opening) {
+  std::size_t at = text.find('"', opening + 1);
+  while (at != nowhere && text.substr(at, 2) == "\"\"") at = text.find('"', at + 2);
+  return at;
+}
+
+Cells cells_of(std::string_view record, char separator) {
+  Cells cells;
+  split_record(record, separator, cells);
+  return cells;
+}
+
+bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
+
+/// Whether the cell is a number, or a failed attempt at one, rather than a name.
+bool is_value(std::string_view cell) {
+  if (cell.empty()) return false;
+  return is_number(cell) || is_missing(cell) || (cell.front() >= '0' && cell.front() <= '9');
+}
+
+/// The separator under which most records are rows with a number in them.
+char best_separator(const Cells& records) {
+  const auto rows_under = [&](char separator) {
+    return std::ranges::count_if(records, [&](std::string_view record) {
+      if (!holds_data(record)) return false;
+      const Cells cells = cells_of(record, separator);
+      const bool fits = separator != no_separator
+                            ? cells.size() > 1
+                            : record.find(',') == nowhere || trimmed(record).starts_with('"');
+      return fits && std::ranges::any_of(cells, is_number);
+    });
+  };
+  const char best = std::ranges::max(separators, {}, rows_under);
+  return rows_under(best) > 0 ? best : ',';
+}
+
+/// NumPy writes its header as a comment.
+std::vector<std::string> names_in(std::string_view record, char separator) {
+  if (record.starts_with('#')) record.remove_prefix(1);
+  std::vector<std::string> names;
+  for (const std::string_view cell : cells_of(record, separator)) names.push_back(lower_case(cell));
+  return names;
+}
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+void name_by_position(std::vector<std::string>& names, const std::vector<std::string>& expected) {
+  const auto is_used = [](const std::string& name) { return !name.empty(); };
+  if (std::ranges::count_if(names, is_used) != std::ssize(expected)) return;
+  for (const std::string& name : expected) {
+    const auto other = std::ranges::find_if(names, [&](const std::string& given) {
+      return is_used(given) && !contains(expected, given);
+    });
+    if (!contains(names, name) && other != names.end()) *other = name;
+  }
+}
+
+/// The first records of a file, and which of them are its header and first row.
+class Sample {
+ public:
+  Sample(const TextFile& file, const std::vector<std::string>& expected) {
+    std::string_view rest = file.text();
+    for (std::size_t count = 0; !rest.empty() && count < sampled_records;) {
+      records_.push_back(take_record(file, rest));
+      count += holds_data(records_.back()) ? 1 : 0;
+    }
+    separator = best_separator(records_);
+    find_named_header(expected);
+    if (header.empty()) find_first_numbers();
+    if (expected.size() == 1 && has_one_column_with_decimal_commas()) separator = no_separator;
+  }
+
+  char separator;
+  std::string_view header;
+  std::string_view first_row;
+
+ private:
+  [[nodiscard]] bool is_all_numbers(std::string_view record) const {
+    return holds_data(record) && std::ranges::all_of(cells_of(record, separator), is_number);
+  }
+
+  void find_named_header(const std::vector<std::string>& expected) {
+    for (const std::string_view record : records_) {
+      if (!header.empty()) {
+        if (!holds_data(record)) continue;
+        first_row = record;
+        return;
+      }
+      if (is_all_numbers(record)) return;
+      const std::vector<std::string> names = names_in(record, separator);
+      if (std::ranges::all_of(expected, [&](const auto& name) { return contains(names, name); })) {
+        header = record;
+      }
+    }
+  }
+
+  void find_first_numbers() {
+    for (const std::string_view record : records_) {
+      if (!holds_data(record)) continue;
+      if (std::ranges::any_of(cells_of(record, separator), is_value)) {
+        first_row = record;
+        return;
+      }
+      header = record;
+    }
+  }
+
+  /// "1,5" is two cells unless the line above, or another row, shows that there is one column.
+  [[nodiscard]] bool has_one_column_with_decimal_commas() const {
+    if (separator != ',' || !is_number(trimmed(first_row))) return false;
+    const auto is_single = [](std::string_view record) { return record.find(',') == nowhere; };
+    if (!header.empty()) return is_single(header);
+    return std::ranges::any_of(
+        records_, [&](auto record) { return is_single(record) && is_all_numbers(record); });
+  }
+
+  Cells records_;
+};
+
+}  // namespace
+
+std::string_view take_record(const TextFile& file, std::string_view& rest) {
+  const std::string_view text = rest;
+  std::string_view record = file.take_line(rest);
+  if (record.starts_with('#')) return record;
+  for (std::size_t at = record.find('"'); at != nowhere; at = record.find('"', at + 1)) {
+    const bool starts_cell = at == 0 || std::string_view(",;|\t ").find(text[at - 1]) != nowhere;
+    if (!starts_cell) continue;
+    const std::size_t closing = closing_quote(text, at);
+    if (closing == nowhere) file.refuse_at(&text[at], "a quotation mark is never closed");
+    at = closing;
+    if (closing < record.size()) continue;
+    rest = text.substr(closing);
+    record = text.substr(0, closing + file.take_line(rest).size());
+  }
+  return record;
+}
+
+bool holds_data(std::string_view record) {
+  if (record.starts_with('#') && !record.starts_with("#N/A")) return false;
+  return record.find_first_not_of(" \t\r,;|\"") != nowhere;
+}
+
+void split_record(std::string_view record, char separator, Cells& cells) {
+  cells.clear();
+  const auto separates = [&](char c) { return separator == ' ' ? is_blank(c) : c == separator; };
+  const auto pads = [&](char c) { return is_blank(c) && (c != separator || c == ' '); };
+  for (std::size_t at = 0; at < record.size(); ++at) {
+    while (at < record.size() && pads(record[at])) ++at;
+    const std::size_t start = at;
+    if (at < record.size() && record[at] == '"') {
+      at = std::min(closing_quote(record, at), record.size());
+    }
+    while (at < record.size() && !separates(record[at])) ++at;
+    std::string_view cell = trimmed(record.substr(start, at - start));
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
+      cell = trimmed(cell.substr(1, cell.size() - 2));
+    }
+    cells.push_back(cell);
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 6> marks{"", "na", "n/a", "#n/a", "nan", "null"};
+  return std::ranges::find(marks, lower_case(cell)) != marks.end();
+}
+
+TableLayout recognise_layout(const TextFile& file, const std::vector<std::string>& expected) {
+  const Sample sample(file, expected);
+  const std::string_view text = file.text();
+  if (sample.first_row.empty()) {
+    // No rows. A lone line is taken for a header only if it names an expected column.
+    const std::string header = lower_case(sample.header);
+    const auto is_named = [&](const std::string& name) { return header.find(name) != nowhere; };
+    if (!header.empty() && std::ranges::none_of(expected, is_named)) {
+      file.refuse_at(sample.header.data(), "expected numbers but found " + excerpt(sample.header));
+    }
+    return {sample.separator, expected, text.substr(0, 0), text.substr(text.size())};
+  }
+
+  TableLayout layout{sample.separator, names_in(sample.header, sample.separator), sample.header,
+                     text.substr(sample.first_row.data() - text.data())};
+  const Cells row = cells_of(sample.first_row, sample.separator);
+  // R's write.table gives its quoted row names no heading.
+  const bool is_quoted = trimmed(sample.first_row).starts_with('"');
+  if (is_quoted && layout.names.size() >= expected.size() &&
+      layout.names.size() + 1 == row.size()) {
+    layout.names.insert(layout.names.begin(), "");
+  }
+  const bool is_title = layout.names.size() < expected.size();
+  if (is_title) {
+    layout.first_record = sample.first_row;
+    layout.names.clear();
+    for (const std::string_view cell : row) {
+      const bool is_margin = cell.empty() && row.size() > expected.size();
+      layout.names.emplace_back(is_margin ? "" : "?");
+    }
+  }
+  name_by_position(layout.names, expected);
+  return layout;
+}
+
+}  // namespace gmrf::io

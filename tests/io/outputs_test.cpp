@@ -1,0 +1,98 @@
+#include "io/outputs.hpp"
+
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "common/files.hpp"
+#include "io/input_file.hpp"
+
+using namespace gmrf;
+using namespace gmrf::testing;
+namespace fs = std::filesystem;
+
+BOOST_FIXTURE_TEST_SUITE(outputs, Folder)
+
+BOOST_AUTO_TEST_CASE(files_appear_only_at_the_commit_and_keep_their_permissions) {
+  fs::permissions(write("old", "before"), fs::perms::owner_read | fs::perms::owner_write);
+  io::Outputs outputs;
+  io::OutputFile& replaced = outputs.add(path("old"));
+  BOOST_TEST(listing() == "old");
+  replaced.write("after");
+  outputs.add(path("new")).write("text");
+  BOOST_TEST(read("old") == "before");
+  BOOST_TEST(!fs::exists(path("new")));
+  outputs.commit();
+  BOOST_TEST(listing() == "new old");
+  BOOST_TEST(read("old") + read("new") == "aftertext");
+  BOOST_TEST(static_cast<int>(fs::status(path("old")).permissions()) == 0600);
+}
+
+BOOST_AUTO_TEST_CASE(a_signal_leaves_earlier_output_whole) {
+  write("old", "before");
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    const pid_t child = fork();
+    if (child == 0) {
+      std::signal(signal, SIG_DFL);
+      io::Outputs outputs;
+      outputs.add(path("old")).write("half");
+      outputs.add(path("new")).write("half");
+      std::raise(signal);
+      _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    BOOST_TEST((WIFSIGNALED(status) && WTERMSIG(status) == signal));
+    BOOST_TEST(listing() == "old");
+    BOOST_TEST(read("old") == "before");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(links_are_followed_and_kept) {
+  write("old", "before");
+  fs::create_symlink("old", path("link"));
+  fs::create_symlink("new", path("loose"));
+  io::Outputs outputs;
+  outputs.add(path("link")).write("one");
+  outputs.add(path("loose")).write("two");
+  outputs.commit();
+  BOOST_TEST((fs::is_symlink(path("link")) && fs::is_symlink(path("loose"))));
+  BOOST_TEST(read("old") + read("new") == "onetwo");
+}
+
+BOOST_AUTO_TEST_CASE(a_pipe_is_written_and_read_in_place) {
+  BOOST_REQUIRE(mkfifo(path("pipe").c_str(), 0600) == 0);
+  const std::string sent(300'000, 'x');
+  std::string received;
+  std::thread reader([&] { received = io::InputFile(path("pipe")).bytes(); });
+  io::Outputs outputs;
+  outputs.add(path("pipe")).write(sent);
+  outputs.commit();
+  reader.join();
+  BOOST_TEST((received == sent));
+  BOOST_TEST(fs::is_fifo(path("pipe")));
+}
+
+BOOST_AUTO_TEST_CASE(bad_destinations_are_refused_at_once) {
+  const std::string input = write("input", "precious");
+  fs::create_symlink("loop", path("loop"));
+  const auto attempt = [&](const std::string& name) {
+    return refusal([&] {
+      io::Outputs outputs({input});
+      outputs.add(path("first"));
+      outputs.add(path(name));
+    });
+  };
+  BOOST_TEST(mentions(attempt("absent/out"), "absent/out: No such file or directory"));
+  BOOST_TEST(mentions(attempt("absent/"), "No such file or directory"));
+  BOOST_TEST(mentions(attempt("."), "Is a directory"));
+  BOOST_TEST(mentions(attempt("loop"), "symbolic links"));
+  BOOST_TEST(mentions(attempt("./input"), "is also an input"));
+  BOOST_TEST(mentions(attempt("./first"), "is given for two outputs"));
+  BOOST_TEST(listing() == "input loop");
+}
+
+BOOST_AUTO_TEST_SUITE_END()

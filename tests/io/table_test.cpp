@@ -1,0 +1,126 @@
+#include "io/table.hpp"
+
+#include <cmath>
+#include <random>
+
+#include "common/files.hpp"
+#include "io/text_writers.hpp"
+
+using namespace gmrf;
+using namespace gmrf::testing;
+
+namespace {
+
+struct Tables : Folder {
+  /// The named columns, one after another.
+  [[nodiscard]] std::vector<double> cells(const std::string& text,
+                                          const std::vector<std::string>& names) const {
+    Tasks tasks({});
+    std::vector<double> all;
+    for (const auto& column :
+         io::Table(io::TextFile(write("t.csv", text)), names).numbers(names, tasks)) {
+      all.insert(all.end(), column.begin(), column.end());
+    }
+    return all;
+  }
+
+  void check_refused(const std::string& text, const std::vector<std::string>& names,
+                     const std::string& message) const {
+    BOOST_TEST(mentions(refusal([&] { static_cast<void>(cells(text, names)); }), message));
+  }
+};
+
+const std::vector<std::string> pair{"node", "value"};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(table, Tables)
+
+BOOST_AUTO_TEST_CASE(two_columns_as_people_save_them) {
+  for (const char* text : {
+           "node,value\n3,1.5\n7,-250\n",
+           "3,1.5\n7,-250",
+           "\xEF\xBB\xBF"
+           "3,1.5\r\n7,-250\r\n",
+           "node,value\r3,1.5\r7,-250\r",
+           "node\tvalue\n3\t1.5\n7\t-250\n",
+           "  3   1.5\n  7  -250\n",
+           "node | value\n3 | 1.5\n7 | -250\n",
+           "Node;VALUE\n3;1,5\n7;-250\n",
+           "3;1,5\n7;-250,0\n",
+           "sep=;\nnode;value\n3;1,500\n7;-250\n",
+           "node,value\n3,\"1,5\"\n7,-250\n",
+           "\"node\", \"value\"\n\"3\", \"1.5\"\n\"7\", \"-250\"\n",
+           "\"\",\"node\",\"value\"\n\"1\",3,1.5\n\"2\",7,-250\n",
+           "\"node\" \"value\"\n\"1\" 3 1.5\n\"2\" 7 -250\n",
+           ",site,height\n0,3,1.5\n1,7,-250\n",
+           "value,node\n1.5,3\n-250,7\n",
+           "value,site\n1.5,3\n-250,7\n",
+           "# value,node\n1.5e+00,3.0e+00\n-2.5e+02,7.0e+00\n",
+           "Survey,2024\n,\nnode,value\n\n3,1.5\n,\n# checked\n7,-250\n\n",
+           "Fixed nodes\n3,1.5\n7,-250\n",
+           ",3,1.5,\n,7,-250,\n",
+           "node,value\n003,+.15D+01\n007,\u2212250\n",
+           "note,node,value\n\"a, \"\"b\"\"\n4,4\",3,1.5\n5\" pipe,7,-250\n",
+       }) {
+    BOOST_TEST_CONTEXT(text)
+    BOOST_TEST(cells(text, pair) == (std::vector<double>{3, 7, 1.5, -250}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(one_column_as_people_save_it) {
+  for (const char* text :
+       {"1.5\n2\n", "mean\n1.5\n2\n", "Prior mean\n1,5\n2\n", "1,5\n2\n", "value\n1,5\n2,0\n",
+        "\"1,5\"\n\"2\"\n", "1.5,\n2,\n", "\"\",\"x\"\n\"1\",1.5\n\"2\",2\n",
+        "\"x\"\n\"1\" 1.5\n\"2\" 2\n", "node,value\n1,1.5\n2,2\n"}) {
+    BOOST_TEST_CONTEXT(text) BOOST_TEST(cells(text, {"value"}) == (std::vector<double>{1.5, 2}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_table_may_have_no_rows) {
+  for (const char* text : {"", "\n", "node,value\n"}) BOOST_TEST(cells(text, pair).empty());
+}
+
+BOOST_AUTO_TEST_CASE(missing_cells_are_nan) {
+  const std::vector<double> all = cells("1,NA\n2,\n3\n4,#N/A\n5,6\n", pair);
+  for (int row = 0; row < 4; ++row) BOOST_TEST(std::isnan(all.at(5 + row)));
+  BOOST_TEST(all.at(9) == 6);
+}
+
+BOOST_AUTO_TEST_CASE(faults_and_ambiguities_are_named_with_their_line) {
+  check_refused("node,value\n1,2\n\n2,abc\n", pair, "t.csv:4: the value \"abc\" is not a finite");
+  check_refused("x,2\n2,3\n", pair, "t.csv:1: the node \"x\"");
+  check_refused("1,inf\n", pair, "t.csv:1: the value \"inf\"");
+  check_refused("1\n2,3\n4,5\n", pair, "t.csv:1: expected the columns node,value");
+  check_refused("1,2,3\n", pair, "t.csv:1: expected the columns node,value");
+  check_refused("node,value\n1,2\n2,3,5\n", pair, "t.csv:3: this row has 3 cells");
+  check_refused("node,value\n1,2,5\n2,3,5\n", pair, "t.csv:2: this row has 3 cells");
+  check_refused("node,value,Value\n1,2,3\n", pair, "t.csv:1: 2 columns are named \"value\"");
+  check_refused("node,value\n1,\"2\n", pair, "t.csv:2: a quotation mark is never closed");
+  check_refused("node,value\n1,\"1,250\"\n", pair, "t.csv:2: the comma in \"1,250\" may be");
+  check_refused("1;1.250\n2;2,5\n", pair, "t.csv:2: \"2,5\" has a comma, but \"1.250\" on line 1");
+  check_refused("some words\n", pair, "t.csv:1: expected numbers");
+  check_refused("1,5\n2,5\n", {"value"}, "t.csv:1: expected the column value");
+}
+
+BOOST_AUTO_TEST_CASE(a_written_table_reads_back_exactly) {
+  std::mt19937_64 random(2);
+  std::vector<double> values{5e-324, -1.7976931348623157e308, -2.2250738585072014e-308, 0.1};
+  while (values.size() < 200'000) {
+    values.push_back(
+        std::ldexp(-static_cast<double>(random()), static_cast<int>(random() % 200) - 160));
+  }
+  std::vector<double> expected;
+  for (std::size_t row = 1; row <= values.size(); ++row) expected.push_back(row);
+  expected.insert(expected.end(), values.begin(), values.end());
+  for (const int threads : {1, 2}) {
+    Tasks tasks({.threads = threads});
+    io::Outputs outputs;
+    io::write_node_table(outputs.add(path("out.csv")), std::ssize(values),
+                         {{"value", values.data()}}, tasks);
+    outputs.commit();
+    BOOST_TEST((cells(read("out.csv"), pair) == expected));
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
