@@ -43,6 +43,8 @@ if(GMRF_BUILD_SPATIAL)
   add_library(gmrf::spatial ALIAS gmrf_spatial)
   target_link_libraries(gmrf_spatial PUBLIC gmrf_headers PRIVATE gmrf_spatial_core)
   set_target_properties(gmrf_spatial PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
 if(GMRF_BUILD_CLI OR GMRF_BUILD_EXAMPLES OR GMRF_BUILD_TESTS)
   add_subdirectory(io)
 endif()
