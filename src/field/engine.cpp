@@ -19,13 +19,13 @@ double log_gram_determinant(const SparseMatrix& columns, const Options& options,
 
 }  // namespace
 
-std::shared_ptr<const Engine> Engine::updated(Model model,
+std::shared_ptr<const Engine> Engine::updated(Definition definition,
                                               std::span<const Observations> observations,
                                               Tasks& tasks) const {
   auto next = std::make_shared<Engine>(*this);
-  next->model_ = std::move(model);
-  const Node size = model_.free_size();
-  next->mean_ = Columns(mean_, size, next->model_.channels, tasks);
+  next->definition_ = std::move(definition);
+  const Node size = definition_.free_size();
+  next->mean_ = Columns(mean_, size, next->definition_.channels, tasks);
   for (const Observations& batch : observations) {
     Buffer<double> variances = batch.deviations;
     for (double& variance : variances) variance *= variance;
@@ -47,7 +47,7 @@ std::shared_ptr<const Engine> Engine::updated(Model model,
 }
 
 Columns Engine::solve_rows(const Correction& correction, Tasks& tasks) const {
-  Columns solved({}, model_.free_size(), correction.width(), tasks);
+  Columns solved({}, definition_.free_size(), correction.width(), tasks);
   correction.write_rows(solved);
   base_->factor->solve(solved, tasks);
   return solved;
@@ -84,8 +84,8 @@ void Engine::correlate(const MatrixSpan& columns, Tasks& tasks) const {
 }
 
 void Engine::for_each_determined(FunctionRef<void(Node, Node)> visit) const {
-  for (Node row = 0; row < model_.independent_constraints(); ++row) {
-    const std::span<const Node> nodes = model_.constraints->basis.pattern->column(row);
+  for (Node row = 0; row < definition_.independent_constraints(); ++row) {
+    const std::span<const Node> nodes = definition_.constraints->basis.pattern->column(row);
     if (nodes.size() == 1) visit(nodes.front(), row);
   }
 }
@@ -93,15 +93,15 @@ void Engine::for_each_determined(FunctionRef<void(Node, Node)> visit) const {
 void Engine::settle_determined_means() {
   for_each_determined([&](Node node, Node constraint) {
     for (Index c = 0; c < mean_.columns; ++c) {
-      mean_(node, c) = model_.constraints->basis_targets.at(constraint, c);
+      mean_(node, c) = definition_.constraints->basis_targets.at(constraint, c);
     }
   });
 }
 
 void Engine::refuse(Index direction) const {
-  Buffer<double> steps(model_.size, 0.0);
+  Buffer<double> steps(definition_.size, 0.0);
   for_column(free_directions_, direction,
-             [&](Node i, double step) { steps[model_.node_at(i)] = step; });
+             [&](Node i, double step) { steps[definition_.node_at(i)] = step; });
   throw_along(NotPositiveDefinite::Cause::singular, steps);
 }
 
@@ -111,17 +111,17 @@ void Engine::require_proper() const {
 
 void Engine::require_declared() const {
   if (found_directions() > 0) refuse(base_->gauge.columns());
-  if (!is_proper() && !model_.null_space->is_declared) refuse(0);
+  if (!is_proper() && !definition_.null_space->is_declared) refuse(0);
 }
 
 void Engine::require_level() const {
-  for (Index c = 0; c < model_.channels; ++c) {
+  for (Index c = 0; c < definition_.channels; ++c) {
     for (Node k = 0; k < free_directions_.columns(); ++k) {
       double slope = 0;
       double size = 0;
       for_column(free_directions_, k, [&](Node i, double step) {
-        slope += step * model_.linear.at(i, c);
-        size += std::abs(step * model_.linear.at(i, c));
+        slope += step * definition_.linear.at(i, c);
+        size += std::abs(step * definition_.linear.at(i, c));
       });
       if (std::abs(slope) > computed_null_tolerance * size) refuse(k);
     }
@@ -131,7 +131,7 @@ void Engine::require_level() const {
 void Engine::require_gauge_free(const SparseMatrix& columns, Tasks& tasks) const {
   if (is_proper()) return;
   const double tolerance =
-      found_directions() > 0 ? computed_null_tolerance : model_.null_space->tolerance;
+      found_directions() > 0 ? computed_null_tolerance : definition_.null_space->tolerance;
   const SparseMatrix seen = multiply(transpose(free_directions_), columns, tasks, tolerance);
   if (!seen.values.empty()) refuse(seen.pattern->indices.front());
 }
@@ -141,11 +141,11 @@ void Engine::require_gauge_free(const SparseMatrix& columns, Tasks& tasks) const
 double Engine::log_determinant(Tasks& tasks) const {
   double sum = base_->log_determinant.get([&] {
     double base = base_->factor->log_determinant(tasks);
-    if (model_.independent_constraints() > 0) {
-      base -= log_gram_determinant(model_.constraints->basis, model_.options, tasks);
+    if (definition_.independent_constraints() > 0) {
+      base -= log_gram_determinant(definition_.constraints->basis, definition_.options, tasks);
     }
     if (base_->gauge.columns() > 0)
-      base += log_gram_determinant(base_->gauge, model_.options, tasks);
+      base += log_gram_determinant(base_->gauge, definition_.options, tasks);
     for (const Pin pin : base_->alterations.gauge_pins) base -= std::log(pin.weight);
     return base;
   });
@@ -154,7 +154,7 @@ double Engine::log_determinant(Tasks& tasks) const {
 }
 
 double Engine::log_density(const Columns& point, Index channels, Tasks& tasks) const {
-  const Node size = model_.free_size();
+  const Node size = definition_.free_size();
   Buffer<double> residual(size);
   double energy = 0;
   for (Index c = 0; c < channels; ++c) {
@@ -162,7 +162,7 @@ double Engine::log_density(const Columns& point, Index channels, Tasks& tasks) c
       for (Index i = begin; i < end; ++i) residual[i] = point.at(i, c) - mean_.at(i, c);
     });
     energy += sum_over(size, tasks, [&](Index i) {
-      return residual[i] * dot(*model_.precision, i, residual.data());
+      return residual[i] * dot(*definition_.precision, i, residual.data());
     });
   }
   const double constant = log_determinant(tasks) - rank() * std::log(2 * std::numbers::pi);
@@ -173,7 +173,7 @@ double Engine::error_estimate(Tasks& tasks) const {
   const auto estimate = [&](const SparseMatrix& matrix, ApplyCovariance apply) {
     return estimate_error(rounding_scales(matrix, tasks), apply, nullptr, tasks).value;
   };
-  double error = estimate(*model_.precision,
+  double error = estimate(*definition_.precision,
                           [&](const MatrixSpan& columns) { apply_covariance(columns, tasks); });
   if (corrections_.empty()) return error;
   // Corrections may cancel what Λ̃⁻¹ has in excess, but not its errors.
@@ -186,9 +186,9 @@ double Engine::error_estimate(Tasks& tasks) const {
   return std::max(error, epsilon * shrinkage_);
 }
 
-Engine factor_model(const Model& model, Engine::Need need, Tasks& tasks) {
-  const auto structure = analyse(model.precision->pattern, model.options, tasks);
-  return {model, std::make_shared<Factor>(structure, model.options), need, tasks};
+Engine factor_definition(const Definition& definition, Engine::Need need, Tasks& tasks) {
+  const auto structure = analyse(definition.precision->pattern, definition.options, tasks);
+  return {definition, std::make_shared<Factor>(structure, definition.options), need, tasks};
 }
 
 double log_determinant_of(SparseMatrix matrix, const Options& options, Tasks& tasks) {
@@ -196,7 +196,7 @@ double log_determinant_of(SparseMatrix matrix, const Options& options, Tasks& ta
   if (is_diagonal && std::ranges::all_of(matrix.values, [](double value) { return value > 0; })) {
     return sum_over(matrix.rows(), tasks, [&](Index i) { return std::log(matrix.values[i]); });
   }
-  return factor_model(model_of(std::move(matrix), options), Engine::Need::proper, tasks)
+  return factor_definition(definition_of(std::move(matrix), options), Engine::Need::proper, tasks)
       .log_determinant(tasks);
 }
 

@@ -12,7 +12,7 @@
 
 namespace gmrf {
 
-/// A model, factored: its covariance is Σ = Λ̃⁻¹ and a few corrections.
+/// A definition, factored: its covariance is Σ = Λ̃⁻¹ and a few corrections.
 ///
 /// Everything here is about δ = x − centre on the free nodes, in their numbering; only errors name
 /// the user's nodes. If the field has free directions, Σ and the mean are those of one gauge, and
@@ -24,21 +24,21 @@ class Engine {
     any,     ///< They are all found.
   };
 
-  /// Factors into `factor`, which is for the pattern of model.precision, and finds the mean. A loop
-  /// may pass the same factor each time; that spoils the engine that had it before.
+  /// Factors into `factor`, which is for the pattern of definition.precision, and finds the mean. A
+  /// loop may pass the same factor each time; that spoils the engine that had it before.
   /// @throws NotPositiveDefinite, MemoryLimitExceeded, Cancelled
-  Engine(Model model, std::shared_ptr<Factor> factor, Need need, Tasks& tasks);
+  Engine(Definition definition, std::shared_ptr<Factor> factor, Need need, Tasks& tasks);
 
-  /// The engine for `model`, which is this proper one's with independent `observations`, on the
-  /// same factor. Null if that would lose digits.
-  [[nodiscard]] std::shared_ptr<const Engine> updated(Model model,
+  /// The engine for `definition`, which is this proper one's with independent `observations`, on
+  /// the same factor. Null if that would lose digits.
+  [[nodiscard]] std::shared_ptr<const Engine> updated(Definition definition,
                                                       std::span<const Observations> observations,
                                                       Tasks& tasks) const;
 
   /// How many observations have been taken in that way.
   [[nodiscard]] Index updates() const { return updates_; }
 
-  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Definition& definition() const { return definition_; }
   [[nodiscard]] const Alterations& alterations() const { return base_->alterations; }
 
   /// The known directions in which the field is free, then those that were found.
@@ -47,7 +47,7 @@ class Engine {
   [[nodiscard]] Node found_directions() const {
     return free_directions_.columns() - base_->gauge.columns();
   }
-  [[nodiscard]] Node rank() const { return model_.dimension() - free_directions_.columns(); }
+  [[nodiscard]] Node rank() const { return definition_.dimension() - free_directions_.columns(); }
 
   // Each of these throws NotPositiveDefinite, naming the nodes of a free direction, unless:
   /// there is none;
@@ -78,7 +78,7 @@ class Engine {
   void covariance_blocks(const NodeSets& sets, FunctionRef<MatrixSpan(Index)> result,
                          Tasks& tasks) const;
 
-  /// Σ on the pattern of the model's precision.
+  /// Σ on the pattern of the definition's precision.
   [[nodiscard]] SparseMatrix covariance_on_pattern(Tasks& tasks) const;
 
   /// Of the precision on the constrained subspace, without the known free directions.
@@ -118,7 +118,7 @@ class Engine {
   void with_inverse(Tasks& tasks, FunctionRef<void(const Inverse&)> use) const;
   [[noreturn]] void refuse(Index direction) const;
 
-  Model model_;
+  Definition definition_;
   std::shared_ptr<const Base> base_;
   std::vector<std::shared_ptr<const Correction>> corrections_;
   SparseMatrix free_directions_;
@@ -129,8 +129,9 @@ class Engine {
   double shrinkage_ = 0;
 };
 
-/// The engine of `model`, on a new analysis and factor.
-[[nodiscard]] Engine factor_model(const Model& model, Engine::Need need, Tasks& tasks);
+/// The engine of `definition`, on a new analysis and factor.
+[[nodiscard]] Engine factor_definition(const Definition& definition, Engine::Need need,
+                                       Tasks& tasks);
 
 /// log |A|. @throws NotPositiveDefinite
 [[nodiscard]] double log_determinant_of(SparseMatrix matrix, const Options& options, Tasks& tasks);

@@ -41,20 +41,20 @@ class Engine::Builder {
  public:
   Builder(Engine& engine, std::shared_ptr<Factor> factor, Need need, Tasks& tasks)
       : engine_(engine),
-        model_(engine.model_),
+        definition_(engine.definition_),
         factor_(std::move(factor)),
         need_(need),
         tasks_(tasks),
-        is_constrained_(model_.independent_constraints() > 0) {}
+        is_constrained_(definition_.independent_constraints() > 0) {}
 
   void build() {
-    if (is_constrained_ || model_.null_space) plan_ = make_plan(model_, tasks_);
-    const SparseMatrix gauge = plan_.groups ? plan_.gauge : no_columns(model_.free_size());
+    if (is_constrained_ || definition_.null_space) plan_ = make_plan(definition_, tasks_);
+    const SparseMatrix gauge = plan_.groups ? plan_.gauge : no_columns(definition_.free_size());
     if (need_ == Need::proper && gauge.columns() > 0) throw_along_column(Cause::singular, gauge, 0);
     for (int round = 0; !(factorise(round) && solve_and_check(round));) ++round;
 
     auto base = std::make_shared<Base>();
-    base->precision = model_.precision;
+    base->precision = definition_.precision;
     base->alterations = plan_.alterations;
     base->gauge = engine_.free_directions_ = gauge;
     base->factor = factor_;
@@ -70,16 +70,16 @@ class Engine::Builder {
   /// @return whether the plan has gained pins.
   bool pin_more() {
     const bool was_unplanned = !plan_.groups;
-    if (was_unplanned) plan_ = make_plan(model_, tasks_);
-    return pin_weak_pivots(plan_, model_, factor_->pivots(tasks_)) ||
+    if (was_unplanned) plan_ = make_plan(definition_, tasks_);
+    return pin_weak_pivots(plan_, definition_, factor_->pivots(tasks_)) ||
            (was_unplanned && !plan_.alterations.empty());
   }
 
   /// use(Λ̃), which is made anew each time rather than held beside the factor.
   template <class Use>
   bool with_altered(const Use& use) {
-    if (plan_.alterations.empty()) return use(*model_.precision);
-    return use(plan_.alterations.applied_to(*model_.precision, tasks_));
+    if (plan_.alterations.empty()) return use(*definition_.precision);
+    return use(plan_.alterations.applied_to(*definition_.precision, tasks_));
   }
 
   /// @return false if it must be done again, with the new pins.
@@ -110,12 +110,12 @@ class Engine::Builder {
   /// One solve serves the mean, the local constraints, the pins and the probe.
   /// @return false if it must all be done again, with the new pins.
   bool solve_and_check(int round) {
-    const Node size = model_.free_size();
+    const Node size = definition_.free_size();
     if (plan_.groups) {
-      constraints_ = local(constraint_statements(model_, plan_.local_constraints, tasks_));
+      constraints_ = local(constraint_statements(definition_, plan_.local_constraints, tasks_));
       releases_ = local(release_statements(plan_.alterations.pins, size));
     }
-    const Index means = is_constrained_ || !model_.linear.is_zero() ? model_.channels : 0;
+    const Index means = is_constrained_ || !definition_.linear.is_zero() ? definition_.channels : 0;
     const Index constraints = constraints_ ? constraints_->width() : 0;
     const Index releases = releases_ ? releases_->width() : 0;
     const bool has_probe = needs_probe();
@@ -124,7 +124,7 @@ class Engine::Builder {
     if (width > 2) require_columns(width);
 
     const Columns block(size, width);
-    if (means > 0) copy_columns(model_.linear, engine_.mean_ = block.middle(0, means), tasks_);
+    if (means > 0) copy_columns(definition_.linear, engine_.mean_ = block.middle(0, means), tasks_);
     copy_columns({}, block.middle(means, constraints + releases), tasks_);
     if (constraints_)
       constraints_->write_rows(solved_constraints_ = block.middle(means, constraints));
@@ -136,11 +136,11 @@ class Engine::Builder {
   }
 
   void require_columns(Index width) const {
-    const double bytes = sizeof(double) * static_cast<double>(width) * model_.free_size();
+    const double bytes = sizeof(double) * static_cast<double>(width) * definition_.free_size();
     require_memory("the factorisation, with " + std::to_string(width) +
                        " dense columns for means and constraints,",
-                   bytes + Analysis(factor_->structure(), model_.options).peak_memory(),
-                   model_.options);
+                   bytes + Analysis(factor_->structure(), definition_.options).peak_memory(),
+                   definition_.options);
   }
 
   /// @return false if Λ̃ is singular, and pins have been added.
@@ -158,7 +158,7 @@ class Engine::Builder {
       const auto farthest =
           std::ranges::max_element(estimate.direction, {}, [](double x) { return std::abs(x); });
       const auto node = static_cast<Node>(farthest - estimate.direction.begin());
-      if (pin_more() || pin_nodes(plan_, model_, {&node, 1})) return false;
+      if (pin_more() || pin_nodes(plan_, definition_, {&node, 1})) return false;
     }
     throw_inaccurate(std::move(estimate));
   }
@@ -170,7 +170,7 @@ class Engine::Builder {
     for (std::size_t k = 0; k < variances.size(); ++k) {
       const auto [node, weight] = plan_.alterations.pins[k];
       if (weight * variances[k] <= 1 + tolerance) continue;
-      Buffer<double> direction(model_.free_size(), 0.0);
+      Buffer<double> direction(definition_.free_size(), 0.0);
       direction[node] = 1;
       factor_->solve(direction, tasks_);
       throw_along(Cause::indefinite, direction);
@@ -201,7 +201,7 @@ class Engine::Builder {
 
   void absorb_globally(Statements statements) {
     if (statements.variances.empty()) return;
-    Correction correction(std::make_shared<const Partition>(model_.free_size()),
+    Correction correction(std::make_shared<const Partition>(definition_.free_size()),
                           std::move(statements));
     require_columns(correction.width());
     const Columns solved = engine_.solve_rows(correction, tasks_);
@@ -212,7 +212,7 @@ class Engine::Builder {
     if (releases_) check_pins_are_semidefinite();
     if (constraints_) absorb(*std::move(constraints_), solved_constraints_);
     const Buffer<Node>& hubs = plan_.alterations.hubs;
-    Statements releases = coupling_statements(*model_.precision, hubs, -1, tasks_);
+    Statements releases = coupling_statements(*definition_.precision, hubs, -1, tasks_);
     if (releases_) {
       const Correction::Leftover kept = absorb(*std::move(releases_), solved_releases_);
       const Index surplus = std::ssize(kept.rows) - std::ssize(plan_.global_constraints);
@@ -225,8 +225,9 @@ class Engine::Builder {
         releases = concatenate(releases, select(pins, kept.rows, tasks_), tasks_);
       }
     }
-    absorb_globally(concatenate(constraint_statements(model_, plan_.global_constraints, tasks_),
-                                coupling_statements(*model_.precision, hubs, 1, tasks_), tasks_));
+    absorb_globally(
+        concatenate(constraint_statements(definition_, plan_.global_constraints, tasks_),
+                    coupling_statements(*definition_.precision, hubs, 1, tasks_), tasks_));
     absorb_globally(std::move(releases));
     engine_.settle_determined_means();
 
@@ -236,12 +237,12 @@ class Engine::Builder {
     };
     ErrorEstimate estimate = estimate_error(scales_, apply, nullptr, tasks_);
     estimate.value = std::max(estimate.value, std::min(engine_.error_bound_, 1.0));
-    if (!is_accurate(estimate, *model_.precision, scales_, apply, tasks_))
+    if (!is_accurate(estimate, *definition_.precision, scales_, apply, tasks_))
       throw_inaccurate(std::move(estimate));
   }
 
   Engine& engine_;
-  const Model& model_;
+  const Definition& definition_;
   std::shared_ptr<Factor> factor_;
   Need need_;
   Tasks& tasks_;
@@ -254,13 +255,13 @@ class Engine::Builder {
   Columns solved_releases_;
 };
 
-Engine::Engine(Model model, std::shared_ptr<Factor> factor, Need need, Tasks& tasks)
-    : model_(std::move(model)) {
+Engine::Engine(Definition definition, std::shared_ptr<Factor> factor, Need need, Tasks& tasks)
+    : definition_(std::move(definition)) {
   try {
     Builder(*this, std::move(factor), need, tasks).build();
   } catch (const NotPositiveDefinite& error) {
     std::vector<Index> nodes = error.places();
-    for (Index& node : nodes) node = model_.node_at(node);
+    for (Index& node : nodes) node = definition_.node_at(node);
     throw NotPositiveDefinite(error.cause(), error.text(), std::move(nodes));
   }
 }

@@ -15,7 +15,7 @@ double settled(double variance, double uncorrected) {
 
 void Engine::with_inverse(Tasks& tasks, FunctionRef<void(const Inverse&)> use) const {
   const auto factored = [&] { return alterations().applied_to(*base_->precision, tasks); };
-  use(Inverse(*base_->factor, factored, model_.options, tasks));
+  use(Inverse(*base_->factor, factored, definition_.options, tasks));
 }
 
 double Engine::corrected(double entry, Node i, Node j) const {
@@ -82,11 +82,11 @@ void Engine::covariance_blocks(const NodeSets& sets, FunctionRef<MatrixSpan(Inde
 }
 
 SparseMatrix Engine::covariance_on_pattern(Tasks& tasks) const {
-  const std::shared_ptr<const Pattern>& pattern = model_.precision->pattern;
+  const std::shared_ptr<const Pattern>& pattern = definition_.precision->pattern;
   if (pattern != base_->precision->pattern) {
     Buffer<NodePair> pairs;
     pairs.reserve(pattern->entries());
-    for_each_entry(*model_.precision, [&](Node i, Node j, double /*value*/) {
+    for_each_entry(*definition_.precision, [&](Node i, Node j, double /*value*/) {
       pairs.push_back({std::max(i, j), std::min(i, j)});
     });
     return {pattern, covariances(pairs, tasks)};

@@ -11,9 +11,9 @@
 namespace gmrf {
 namespace {
 
-/// Which of a model's two vectors the caller gave, if either.
+/// Which of a definition's two vectors the caller gave, if either.
 struct Location {
-  Columns Model::*member = nullptr;
+  Columns Definition::*member = nullptr;
   const MatrixView* values = nullptr;
 };
 
@@ -25,22 +25,23 @@ std::shared_ptr<const FieldState> make_state(const SymmetricView& precision, Loc
   if (analysis != nullptr) {
     matrix = embed(std::move(matrix), analysed_pattern(*analysis->structure()), tasks);
   }
-  Model model = model_of(std::move(matrix), options);
+  Definition definition = definition_of(std::move(matrix), options);
   if (location.values != nullptr) {
-    const char* name = location.member == &Model::centre ? "the mean" : "the linear term";
-    adopt_channels(model, *location.values, model.size, name, tasks);
-    model.*location.member = Columns(*location.values, model.size, model.channels, tasks);
+    const char* name = location.member == &Definition::centre ? "the mean" : "the linear term";
+    adopt_channels(definition, *location.values, definition.size, name, tasks);
+    definition.*location.member =
+        Columns(*location.values, definition.size, definition.channels, tasks);
   }
-  if (analysis == nullptr) return std::make_shared<const FieldState>(std::move(model));
-  return std::make_shared<const FieldState>(std::move(model), analysis->structure());
+  if (analysis == nullptr) return std::make_shared<const FieldState>(std::move(definition));
+  return std::make_shared<const FieldState>(std::move(definition), analysis->structure());
 }
 
 std::shared_ptr<const FieldState> observe_rows(const FieldState& state, SparseMatrix rows,
                                                const MatrixView& data, const Noise& noise,
                                                Tasks& tasks) {
-  Model model = state.model();
-  Observations observations = import_observations(model, std::move(rows), data, noise, tasks);
-  return state.observe(std::move(model), std::move(observations), tasks);
+  Definition definition = state.definition();
+  Observations observations = import_observations(definition, std::move(rows), data, noise, tasks);
+  return state.observe(std::move(definition), std::move(observations), tasks);
 }
 
 }  // namespace
@@ -51,35 +52,36 @@ Field::Field(const SymmetricView& precision, const Options& options)
     : Field(make_state(precision, {}, options)) {}
 
 Field::Field(const SymmetricView& precision, const MatrixView& mean, const Options& options)
-    : Field(make_state(precision, {&Model::centre, &mean}, options)) {}
+    : Field(make_state(precision, {&Definition::centre, &mean}, options)) {}
 
 Field Field::canonical(const SymmetricView& precision, const MatrixView& linear,
                        const Options& options) {
-  return Field(make_state(precision, {&Model::linear, &linear}, options));
+  return Field(make_state(precision, {&Definition::linear, &linear}, options));
 }
 
 Field::Field(const Analysis& analysis, const SymmetricView& precision)
     : Field(make_state(precision, {}, analysis.options(), &analysis)) {}
 
 Field::Field(const Analysis& analysis, const SymmetricView& precision, const MatrixView& mean)
-    : Field(make_state(precision, {&Model::centre, &mean}, analysis.options(), &analysis)) {}
+    : Field(make_state(precision, {&Definition::centre, &mean}, analysis.options(), &analysis)) {}
 
 Field Field::canonical(const Analysis& analysis, const SymmetricView& precision,
                        const MatrixView& linear) {
-  return Field(make_state(precision, {&Model::linear, &linear}, analysis.options(), &analysis));
+  return Field(
+      make_state(precision, {&Definition::linear, &linear}, analysis.options(), &analysis));
 }
 
 Field Field::condition(const NodeSpan& nodes, const MatrixView& values) const {
   Tasks tasks(options());
-  Model model = state_->model();
+  Definition definition = state_->definition();
   const Buffer<Node> fixed = import_nodes(nodes, size(), "the nodes to fix");
-  adopt_channels(model, values, nodes.size, "the list of fixed values", tasks);
-  return Field(state_->derive(fix_nodes(std::move(model), fixed, values, tasks)));
+  adopt_channels(definition, values, nodes.size, "the list of fixed values", tasks);
+  return Field(state_->derive(fix_nodes(std::move(definition), fixed, values, tasks)));
 }
 
 Field Field::observe(const SparseView& design, const MatrixView& data, const Noise& noise) const {
   Tasks tasks(options());
-  SparseMatrix rows = import_rows(design, state_->model(), "the design matrix", tasks);
+  SparseMatrix rows = import_rows(design, state_->definition(), "the design matrix", tasks);
   return Field(observe_rows(*state_, std::move(rows), data, noise, tasks));
 }
 
@@ -91,17 +93,18 @@ Field Field::observe(const NodeSpan& nodes, const MatrixView& data, const Noise&
 
 Field Field::constrain(const SparseView& rows, const MatrixView& values) const {
   Tasks tasks(options());
-  Model model = state_->model();
-  SparseMatrix imported = import_rows(rows, model, "the constraint matrix", tasks);
-  adopt_channels(model, values, rows.rows, "the list of constraint values", tasks);
+  Definition definition = state_->definition();
+  SparseMatrix imported = import_rows(rows, definition, "the constraint matrix", tasks);
+  adopt_channels(definition, values, rows.rows, "the list of constraint values", tasks);
   return Field(
-      state_->derive(add_constraints(std::move(model), std::move(imported), values, tasks)));
+      state_->derive(add_constraints(std::move(definition), std::move(imported), values, tasks)));
 }
 
 Field Field::sum_to_zero() const {
   Tasks tasks(options());
-  const Model& model = state_->model();
-  return Field(state_->derive(add_constraints(model, component_sums(model, tasks), {}, tasks)));
+  const Definition& definition = state_->definition();
+  return Field(
+      state_->derive(add_constraints(definition, component_sums(definition, tasks), {}, tasks)));
 }
 
 Field Field::with_null_space(const SparseView& basis) const {
@@ -111,14 +114,15 @@ Field Field::with_null_space(const SparseView& basis) const {
                        " rows, but there are " + std::to_string(size()) + " nodes");
   }
   SparseMatrix imported = import_matrix(basis, "the null space", tasks);
-  return Field(state_->derive(declare_null_space(state_->model(), std::move(imported), tasks)));
+  return Field(
+      state_->derive(declare_null_space(state_->definition(), std::move(imported), tasks)));
 }
 
 Field Field::marginal(const NodeSpan& keep, const Progress& progress) const {
   Tasks tasks(options(), &progress);
   const Buffer<Node> nodes = import_nodes(keep, size(), "the nodes to keep");
   check_distinct(nodes, size(), "the nodes to keep");
-  return Field(std::make_shared<const FieldState>(marginal_model(*state_, nodes, tasks)));
+  return Field(std::make_shared<const FieldState>(marginal_definition(*state_, nodes, tasks)));
 }
 
 Field Field::product(const Field& other, const NodeSpan& nodes) const {
@@ -135,23 +139,23 @@ Field Field::product(const Field& other, const NodeSpan& nodes) const {
   const Buffer<Node> places = import_nodes(nodes, most, "the product");
   check_distinct(places, most, "the product");
   return Field(std::make_shared<const FieldState>(
-      multiply_models(state_->model(), other.state_->model(), places, tasks)));
+      multiply_definitions(state_->definition(), other.state_->definition(), places, tasks)));
 }
 
-Index Field::size() const { return state_->model().size; }
+Index Field::size() const { return state_->definition().size; }
 
-Index Field::channels() const { return state_->model().channels; }
+Index Field::channels() const { return state_->definition().channels; }
 
-const Options& Field::options() const { return state_->model().options; }
+const Options& Field::options() const { return state_->definition().options; }
 
 std::vector<Index> Field::free_nodes() const {
-  const Model& model = state_->model();
-  std::vector<Index> nodes(model.free_size());
-  for (Node k = 0; k < model.free_size(); ++k) nodes[k] = model.node_at(k);
+  const Definition& definition = state_->definition();
+  std::vector<Index> nodes(definition.free_size());
+  for (Node k = 0; k < definition.free_size(); ++k) nodes[k] = definition.node_at(k);
   return nodes;
 }
 
-SparseView Field::precision_view() const { return view_of(state_->model().precision); }
+SparseView Field::precision_view() const { return view_of(state_->definition().precision); }
 
 Analysis Field::analysis(const Progress& progress) const {
   Tasks tasks(options(), &progress);

@@ -20,28 +20,29 @@ constexpr double support_tolerance = 1e-8;
 
 /// The engine of a field that is proper, or whose free directions were all declared.
 const Engine& engine_with_density(const FieldState& state, Tasks& tasks) {
-  const Engine& engine = state.engine(state.model().null_space ? Need::any : Need::proper, tasks);
+  const Engine& engine =
+      state.engine(state.definition().null_space ? Need::any : Need::proper, tasks);
   engine.require_declared();
   return engine;
 }
 
 /// δ on the free nodes, for values at all nodes.
-Columns deviation(const Model& model, const MatrixView& point, Tasks& tasks) {
-  Columns result(model.free_size(), model.channels);
+Columns deviation(const Definition& definition, const MatrixView& point, Tasks& tasks) {
+  Columns result(definition.free_size(), definition.channels);
   for_each_stretch(result.rows, result.columns, tasks, [&](Index c, Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
-      const Node node = model.node_at(k);
-      result(k, c) = point(node, point.columns == 1 ? 0 : c) - model.centre.at(node, c);
+      const Node node = definition.node_at(k);
+      result(k, c) = point(node, point.columns == 1 ? 0 : c) - definition.centre.at(node, c);
     }
   });
   return result;
 }
 
-bool meets_fixes(const Model& model, const MatrixView& point) {
-  for (Index c = 0; model.numbering && c < model.channels; ++c) {
-    for (Node node = 0; node < model.size; ++node) {
-      if (model.position_of(node) >= 0) continue;
-      const double value = model.centre.at(node, c);
+bool meets_fixes(const Definition& definition, const MatrixView& point) {
+  for (Index c = 0; definition.numbering && c < definition.channels; ++c) {
+    for (Node node = 0; node < definition.size; ++node) {
+      if (definition.position_of(node) >= 0) continue;
+      const double value = definition.centre.at(node, c);
       const double gap = point(node, point.columns == 1 ? 0 : c) - value;
       if (std::abs(gap) > support_tolerance * std::abs(value)) return false;
     }
@@ -49,17 +50,17 @@ bool meets_fixes(const Model& model, const MatrixView& point) {
   return true;
 }
 
-bool meets_constraints(const Model& model, const Columns& point) {
-  for (Index c = 0; c < model.channels; ++c) {
-    for (Node row = 0; row < model.independent_constraints(); ++row) {
-      double gap = -model.constraints->basis_targets.at(row, c);
+bool meets_constraints(const Definition& definition, const Columns& point) {
+  for (Index c = 0; c < definition.channels; ++c) {
+    for (Node row = 0; row < definition.independent_constraints(); ++row) {
+      double gap = -definition.constraints->basis_targets.at(row, c);
       double size = 0;
-      for_column(model.constraints->basis, row, [&](Node i, double value) {
+      for_column(definition.constraints->basis, row, [&](Node i, double value) {
         // A node's own deviation gives the scale where the point itself is all rounding.
-        const double stiffness = diagonal_entry(*model.precision, i);
+        const double stiffness = diagonal_entry(*definition.precision, i);
         gap += value * point(i, c);
         size += std::abs(value) *
-                (std::abs(point(i, c)) + std::abs(model.centre.at(model.node_at(i), c)) +
+                (std::abs(point(i, c)) + std::abs(definition.centre.at(definition.node_at(i), c)) +
                  (stiffness > 0 ? 1 / std::sqrt(stiffness) : 0));
       });
       if (std::abs(gap) > support_tolerance * size) return false;
@@ -79,25 +80,25 @@ double log_likelihood(const Observations& observations, const Columns& point, Ta
   return (errors.columns * (observations.log_determinant - errors.rows * log_two_pi) - energy) / 2;
 }
 
-bool have_same_support(const Model& first, const Model& second, Tasks& tasks) {
+bool have_same_support(const Definition& first, const Definition& second, Tasks& tasks) {
   if (first.dimension() != second.dimension()) return false;
   if (first.dimension() == first.size) return true;
   Buffer<Node> nodes(first.size);
   std::iota(nodes.begin(), nodes.end(), 0);
   try {
-    return multiply_models(first, second, nodes, tasks).dimension() == first.dimension();
+    return multiply_definitions(first, second, nodes, tasks).dimension() == first.dimension();
   } catch (const InvalidInput&) {
     return false;  // Their fixes or constraints contradict.
   }
 }
 
-/// tr(Λ Σ) for the precision of `model` and the covariance of `engine`.
-double trace_of_product(const Model& model, const Engine& engine, Tasks& tasks) {
+/// tr(Λ Σ) for the precision of `definition` and the covariance of `engine`.
+double trace_of_product(const Definition& definition, const Engine& engine, Tasks& tasks) {
   Buffer<NodePair> pairs;
   Buffer<double> weights;
-  for_each_entry(*model.precision, [&](Node i, Node j, double value) {
-    const NodePair pair{engine.model().position_of(model.node_at(i)),
-                        engine.model().position_of(model.node_at(j))};
+  for_each_entry(*definition.precision, [&](Node i, Node j, double value) {
+    const NodePair pair{engine.definition().position_of(definition.node_at(i)),
+                        engine.definition().position_of(definition.node_at(j))};
     if (i < j || value == 0 || pair.row < 0 || pair.column < 0) return;
     pairs.push_back(pair);
     weights.push_back(i == j ? value : 2 * value);
@@ -115,7 +116,7 @@ double Field::log_determinant(const Progress& progress) const {
 
 double Field::log_density(const MatrixView& point, const Progress& progress) const {
   Tasks tasks(options(), &progress);
-  const Model& model = state_->model();
+  const Definition& definition = state_->definition();
   check_dense(point, size(), "the point", tasks);
   if (point.columns != 1 && point.columns != channels()) {
     throw InvalidInput("the point has " + std::to_string(point.columns) +
@@ -123,26 +124,27 @@ double Field::log_density(const MatrixView& point, const Progress& progress) con
   }
   const Engine& engine = engine_with_density(*state_, tasks);
   engine.require_level();
-  const Columns free_point = deviation(model, point, tasks);
-  if (!meets_fixes(model, point) || !meets_constraints(model, free_point)) return -infinity;
-  return engine.log_density(free_point, model.channels, tasks);
+  const Columns free_point = deviation(definition, point, tasks);
+  if (!meets_fixes(definition, point) || !meets_constraints(definition, free_point))
+    return -infinity;
+  return engine.log_density(free_point, definition.channels, tasks);
 }
 
 // p(y) = p(x) p(y | x) / p(x | y) for any x. At the posterior mean, no term is large.
 double Field::log_evidence(const SparseView& design, const MatrixView& data, const Noise& noise,
                            const Progress& progress) const {
   Tasks tasks(options(), &progress);
-  Model model = state_->model();
+  Definition definition = state_->definition();
   const Observations observations = import_observations(
-      model, import_rows(design, model, "the design matrix", tasks), data, noise, tasks);
+      definition, import_rows(design, definition, "the design matrix", tasks), data, noise, tasks);
   const Engine& prior = engine_with_density(*state_, tasks);
   prior.require_level();
-  const auto observed = state_->observe(model, observations, tasks);
+  const auto observed = state_->observe(definition, observations, tasks);
   const Engine& posterior = engine_with_density(*observed, tasks);
   const Columns& mean = posterior.mean();
-  return prior.log_density(mean, model.channels, tasks) +
+  return prior.log_density(mean, definition.channels, tasks) +
          log_likelihood(observations, mean, tasks) -
-         posterior.log_density(mean, model.channels, tasks);
+         posterior.log_density(mean, definition.channels, tasks);
 }
 
 double Field::entropy(const Progress& progress) const {
@@ -159,12 +161,12 @@ double Field::kl_divergence(const Field& other, const Progress& progress) const 
   Tasks tasks(options(), &progress);
   const Engine& own = state_->engine(Need::proper, tasks);
   const Engine& theirs = other.state_->engine(Need::proper, tasks);
-  if (!have_same_support(own.model(), theirs.model(), tasks)) return infinity;
+  if (!have_same_support(own.definition(), theirs.definition(), tasks)) return infinity;
   const Columns mean(size(), channels());
   means_into(mean);
   const double expected =
-      theirs.log_density(deviation(theirs.model(), mean, tasks), channels(), tasks) -
-      channels() * trace_of_product(theirs.model(), own, tasks) / 2;
+      theirs.log_density(deviation(theirs.definition(), mean, tasks), channels(), tasks) -
+      channels() * trace_of_product(theirs.definition(), own, tasks) / 2;
   return std::max(0.0, -entropy() - expected);
 }
 
@@ -177,7 +179,7 @@ SparseView Field::null_space_view(const Progress& progress) const {
   Tasks tasks(options(), &progress);
   const SparseMatrix& directions = state_->engine(Need::any, tasks).free_directions();
   return view_of(
-      std::make_shared<const SparseMatrix>(state_->model().on_all_nodes(directions, tasks)));
+      std::make_shared<const SparseMatrix>(state_->definition().on_all_nodes(directions, tasks)));
 }
 
 double Field::error_estimate(const Progress& progress) const {

@@ -16,23 +16,24 @@ void prepare(const MatrixSpan& result, Index rows, Index columns) {
   if (result.stride == rows) prefer_huge_pages(result.data, sizeof(double) * rows * columns);
 }
 
-MatrixSpan free_rows(const Model& model, const MatrixSpan& result) {
-  return {result.data, model.free_size(), result.columns, result.stride};
+MatrixSpan free_rows(const Definition& definition, const MatrixSpan& result) {
+  return {result.data, definition.free_size(), result.columns, result.stride};
 }
 
 /// Moves the free nodes' values from the top of each column to their own rows, and zeroes the rest.
-void spread(const Model& model, const MatrixSpan& result, Tasks& tasks) {
-  if (!model.numbering) return;
-  const Buffer<Node>& positions = model.numbering->positions;
-  tasks.for_ranges(result.columns, 1 + rows_per_task / model.size, [&](Index begin, Index end) {
-    for (Index c = begin; c < end; ++c) {
-      double* column = result.column(c);
-      for (Index i = model.size - 1; i >= 0; --i) {
-        const double value = column[std::max(positions[i], 0)];
-        column[i] = positions[i] < 0 ? 0 : value;
-      }
-    }
-  });
+void spread(const Definition& definition, const MatrixSpan& result, Tasks& tasks) {
+  if (!definition.numbering) return;
+  const Buffer<Node>& positions = definition.numbering->positions;
+  tasks.for_ranges(result.columns, 1 + rows_per_task / definition.size,
+                   [&](Index begin, Index end) {
+                     for (Index c = begin; c < end; ++c) {
+                       double* column = result.column(c);
+                       for (Index i = definition.size - 1; i >= 0; --i) {
+                         const double value = column[std::max(positions[i], 0)];
+                         column[i] = positions[i] < 0 ? 0 : value;
+                       }
+                     }
+                   });
 }
 
 /// Adds to each column of `result` that of `terms` for its channel.
@@ -47,11 +48,11 @@ void add_channels(const Columns& terms, const MatrixSpan& result, Tasks& tasks) 
 
 /// Turns standard normals in the free rows into samples in all.
 void finish_samples(const Engine& engine, const MatrixSpan& result, Tasks& tasks) {
-  const Model& model = engine.model();
-  engine.correlate(free_rows(model, result), tasks);
-  add_channels(engine.mean(), free_rows(model, result), tasks);
-  spread(model, result, tasks);
-  add_channels(model.centre, result, tasks);
+  const Definition& definition = engine.definition();
+  engine.correlate(free_rows(definition, result), tasks);
+  add_channels(engine.mean(), free_rows(definition, result), tasks);
+  spread(definition, result, tasks);
+  add_channels(definition.centre, result, tasks);
 }
 
 void check_whole_samples(Index columns, Index channels) {
@@ -60,9 +61,9 @@ void check_whole_samples(Index columns, Index channels) {
                      " channels, but there are " + std::to_string(columns) + " columns");
 }
 
-void append_set(NodeSets& sets, const Model& model, const NodeSpan& nodes) {
-  for (const Node node : import_nodes(nodes, model.size, "the request")) {
-    sets.nodes.push_back(model.position_of(node));
+void append_set(NodeSets& sets, const Definition& definition, const NodeSpan& nodes) {
+  for (const Node node : import_nodes(nodes, definition.size, "the request")) {
+    sets.nodes.push_back(definition.position_of(node));
   }
   sets.starts.push_back(std::ssize(sets.nodes));
 }
@@ -73,7 +74,7 @@ const Engine& engine_for(const FieldState& state, std::span<const Node> position
   if (engine.is_proper()) return engine;
   Buffer<Node> nodes(positions.begin(), positions.end());
   std::erase(nodes, -1);
-  engine.require_gauge_free(unit_columns(state.model().free_size(), nodes), tasks);
+  engine.require_gauge_free(unit_columns(state.definition().free_size(), nodes), tasks);
   return engine;
 }
 
@@ -86,22 +87,22 @@ void Field::means_into(const MatrixSpan& result, const Progress& progress) const
   }
   prepare(result, size(), channels());
   Tasks tasks(options(), &progress);
-  const Model& model = state_->model();
-  copy_columns(state_->engine(Need::proper, tasks).mean(), free_rows(model, result), tasks);
-  spread(model, result, tasks);
-  add_channels(model.centre, result, tasks);
+  const Definition& definition = state_->definition();
+  copy_columns(state_->engine(Need::proper, tasks).mean(), free_rows(definition, result), tasks);
+  spread(definition, result, tasks);
+  add_channels(definition.centre, result, tasks);
 }
 
 void Field::means_into(const SparseView& rows, const MatrixSpan& result,
                        const Progress& progress) const {
   prepare(result, rows.rows, channels());
   Tasks tasks(options(), &progress);
-  const Model& model = state_->model();
-  SparseMatrix columns = import_rows(rows, model, "the matrix of combinations", tasks);
+  const Definition& definition = state_->definition();
+  SparseMatrix columns = import_rows(rows, definition, "the matrix of combinations", tasks);
   const Engine& engine = state_->engine(Need::any, tasks);
   copy_columns({}, result, tasks);
-  add_transposed_product(columns, model.centre, 1, result, tasks);
-  columns = model.on_free_nodes(std::move(columns), tasks);
+  add_transposed_product(columns, definition.centre, 1, result, tasks);
+  columns = definition.on_free_nodes(std::move(columns), tasks);
   engine.require_gauge_free(columns, tasks);
   engine.require_level();
   add_transposed_product(columns, engine.mean(), 1, result, tasks);
@@ -123,7 +124,7 @@ void Field::sample_into(std::uint64_t seed, const MatrixSpan& result,
   Tasks tasks(options(), &progress);
   const Engine& engine = state_->factored_engine(Need::proper, tasks);
   for_each_stretch(
-      engine.model().free_size(), result.columns, tasks, [&](Index c, Index begin, Index end) {
+      engine.definition().free_size(), result.columns, tasks, [&](Index c, Index begin, Index end) {
         fill_normals(seed, c, begin, {result.column(c) + begin, result.column(c) + end});
       });
   finish_samples(engine, result, tasks);
@@ -135,12 +136,13 @@ void Field::sample_into(const MatrixView& normals, const MatrixSpan& result,
   check_dense(normals, size(), "the matrix of normals", tasks);
   prepare(result, size(), normals.columns);
   check_whole_samples(result.columns, channels());
-  const Model& model = state_->model();
+  const Definition& definition = state_->definition();
   const Engine& engine = state_->factored_engine(Need::proper, tasks);
   // Serial within a column, since the two may be the same storage.
   tasks.for_ranges(result.columns, 1 + rows_per_task / (size() + 1), [&](Index begin, Index end) {
     for (Index c = begin; c < end; ++c) {
-      for (Node k = 0; k < model.free_size(); ++k) result(k, c) = normals(model.node_at(k), c);
+      for (Node k = 0; k < definition.free_size(); ++k)
+        result(k, c) = normals(definition.node_at(k), c);
     }
   });
   finish_samples(engine, result, tasks);
@@ -149,19 +151,19 @@ void Field::sample_into(const MatrixView& normals, const MatrixSpan& result,
 void Field::variances_into(const MatrixSpan& result, const Progress& progress) const {
   prepare(result, size(), 1);
   Tasks tasks(options(), &progress);
-  const Model& model = state_->model();
+  const Definition& definition = state_->definition();
   state_->engine(Need::proper, tasks)
-      .variances({result.data, result.data + model.free_size()}, tasks);
-  spread(model, result, tasks);
+      .variances({result.data, result.data + definition.free_size()}, tasks);
+  spread(definition, result, tasks);
 }
 
 void Field::variances_into(const SparseView& rows, const MatrixSpan& result,
                            const Progress& progress) const {
   prepare(result, rows.rows, 1);
   Tasks tasks(options(), &progress);
-  const Model& model = state_->model();
-  const SparseMatrix columns =
-      model.on_free_nodes(import_rows(rows, model, "the matrix of combinations", tasks), tasks);
+  const Definition& definition = state_->definition();
+  const SparseMatrix columns = definition.on_free_nodes(
+      import_rows(rows, definition, "the matrix of combinations", tasks), tasks);
   const Engine& engine = state_->engine(Need::any, tasks);
   engine.require_gauge_free(columns, tasks);
   engine.variances(columns, {result.data, result.data + rows.rows}, tasks);
@@ -176,8 +178,8 @@ void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
   prepare(result, first.size, 1);
   Tasks tasks(options(), &progress);
   NodeSets sides;
-  append_set(sides, state_->model(), first);
-  append_set(sides, state_->model(), second);
+  append_set(sides, state_->definition(), first);
+  append_set(sides, state_->definition(), second);
   const auto is_free = [&](Index k) { return sides[0][k] >= 0 && sides[1][k] >= 0; };
   Buffer<NodePair> pairs;
   pairs.reserve(first.size);
@@ -213,7 +215,7 @@ void Field::covariance_blocks_into(const MatrixSpan& result, const Progress& pro
   Tasks tasks(options(), &progress);
   NodeSets sets{Buffer<Index>(size() / block + 1), Buffer<Node>(size())};
   for (Index k = 0; k <= sets.count(); ++k) sets.starts[k] = k * block;
-  for (Index i = 0; i < size(); ++i) sets.nodes[i] = state_->model().position_of(i);
+  for (Index i = 0; i < size(); ++i) sets.nodes[i] = state_->definition().position_of(i);
   const auto block_at = [&](Index k) {
     return MatrixSpan(result.column(k * block), block, block, result.stride);
   };
@@ -228,7 +230,7 @@ void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
   NodeSets sets;
   for (std::size_t k = 0; k < groups.size(); ++k) {
     check_result(results[k], groups[k].size, groups[k].size);
-    append_set(sets, state_->model(), groups[k]);
+    append_set(sets, state_->definition(), groups[k]);
   }
   engine_for(*state_, sets.nodes, tasks)
       .covariance_blocks(
@@ -244,27 +246,28 @@ void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const Mat
   check_result(means, nodes.size, channels());
   covariance_blocks_into({nodes}, {covariance}, progress);
   Tasks tasks(options());
-  const Model& model = state_->model();
+  const Definition& definition = state_->definition();
   const Engine& engine = state_->engine(Need::any, tasks);
   engine.require_level();
   for (Index c = 0; c < channels(); ++c) {
     for (Index k = 0; k < nodes.size; ++k) {
-      const Node position = model.position_of(nodes[k]);
+      const Node position = definition.position_of(nodes[k]);
       means(k, c) =
-          model.centre.at(nodes[k], c) + (position < 0 ? 0 : engine.mean().at(position, c));
+          definition.centre.at(nodes[k], c) + (position < 0 ? 0 : engine.mean().at(position, c));
     }
   }
 }
 
 SparseView Field::selected_inverse_view(const Progress& progress) const {
   Tasks tasks(options(), &progress);
-  const Model& model = state_->model();
+  const Definition& definition = state_->definition();
   SparseMatrix inverse = state_->engine(Need::proper, tasks).covariance_on_pattern(tasks);
-  if (!model.numbering) return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
+  if (!definition.numbering)
+    return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
   const auto list = [&](Node j, const auto& emit) {
-    if (model.position_of(j) < 0) return;
-    for_column(inverse, model.position_of(j),
-               [&](Node i, double value) { emit(model.node_at(i), value); });
+    if (definition.position_of(j) < 0) return;
+    for_column(inverse, definition.position_of(j),
+               [&](Node i, double value) { emit(definition.node_at(i), value); });
   };
   return view_of(std::make_shared<const SparseMatrix>(build_columns(size(), size(), tasks, list)));
 }

@@ -29,57 +29,58 @@ struct SplitConstraints {
   std::shared_ptr<const Constraints> on_kept;
 };
 
-SplitConstraints split_constraints(const Model& model, const Selection& selection, Tasks& tasks) {
-  if (model.independent_constraints() == 0)
-    return {constraint_statements(model, {}, tasks), no_columns(0), {}};
-  const Constraints& all = *model.constraints;
+SplitConstraints split_constraints(const Definition& definition, const Selection& selection,
+                                   Tasks& tasks) {
+  if (definition.independent_constraints() == 0)
+    return {constraint_statements(definition, {}, tasks), no_columns(0), {}};
+  const Constraints& all = *definition.constraints;
   const Buffer<Node> dropped = left_out(selection.positions);
-  Echelon echelon = echelon_form(
-      move_rows(all.basis, positions_in(dropped, model.free_size()), std::ssize(dropped), tasks),
-      dependence_tolerance);
+  Echelon echelon = echelon_form(move_rows(all.basis, positions_in(dropped, definition.free_size()),
+                                           std::ssize(dropped), tasks),
+                                 dependence_tolerance);
   const SparseMatrix weights = dependencies(echelon);
   const SparseMatrix rows = multiply(all.basis, weights, tasks, dependence_tolerance);
   Equations kept{move_rows(rows, selection.positions, std::ssize(selection.kept), tasks),
-                 {{}, weights.columns(), model.channels, tasks},
-                 {{}, weights.columns(), model.channels, tasks}};
-  for (Index c = 0; c < model.channels; ++c) {
+                 {{}, weights.columns(), definition.channels, tasks},
+                 {{}, weights.columns(), definition.channels, tasks}};
+  for (Index c = 0; c < definition.channels; ++c) {
     for_each_entry(weights, [&](Node row, Node k, double weight) {
       kept.targets(k, c) += weight * all.basis_targets.at(row, c);
       kept.magnitudes(k, c) += std::abs(weight * all.basis_targets.at(row, c));
     });
   }
   std::ranges::sort(echelon.sources);
-  return {constraint_statements(model, echelon.sources, tasks), std::move(echelon.reduced),
+  return {constraint_statements(definition, echelon.sources, tasks), std::move(echelon.reduced),
           reduce_equations(std::move(kept))};
 }
 
 /// Pins that make Λ_bb positive definite.
 /// @throws NotPositiveDefinite if the dropped nodes are free to move even under the constraints.
-std::vector<Pin> pins_for_dropped(const Model& model, const Selection& selection,
+std::vector<Pin> pins_for_dropped(const Definition& definition, const Selection& selection,
                                   const SparseMatrix& constraints, Tasks& tasks) {
-  Model given = model;
+  Definition given = definition;
   given.channels = 1;
   given.centre = given.linear = {};
   given.constraints = nullptr;
   Buffer<Node> kept = selection.kept;
-  for (Node& node : kept) node = model.node_at(node);
+  for (Node& node : kept) node = definition.node_at(node);
   given = fix_nodes(std::move(given), kept, Buffer<double>(kept.size(), 0.0), tasks);
   given.linear = {};
   if (constraints.columns() > 0) {
     const Columns zeros({}, constraints.columns(), 1, tasks);
     given.constraints = reduce_equations({constraints, zeros, zeros});
   }
-  const Engine engine = factor_model(given, Engine::Need::proper, tasks);
+  const Engine engine = factor_definition(given, Engine::Need::proper, tasks);
   std::vector<Pin> pins = engine.alterations().pins;
   for (const Node hub : engine.alterations().hubs)
     pins.push_back({hub, given.precision->at(hub, hub)});
-  for (Pin& pin : pins) pin.node = model.position_of(given.node_at(pin.node));
+  for (Pin& pin : pins) pin.node = definition.position_of(given.node_at(pin.node));
   return pins;
 }
 
-SparseMatrix bordered(const Model& model, const Statements& mixed, const std::vector<Pin>& pins,
-                      Index linear_terms, Tasks& tasks) {
-  const Node size = model.free_size();
+SparseMatrix bordered(const Definition& definition, const Statements& mixed,
+                      const std::vector<Pin>& pins, Index linear_terms, Tasks& tasks) {
+  const Node size = definition.free_size();
   const Node first_pin = size + mixed.rows.columns();
   const auto first_term = static_cast<Node>(first_pin + pins.size());
   const auto total = static_cast<Node>(first_term + linear_terms);
@@ -95,12 +96,12 @@ SparseMatrix bordered(const Model& model, const Statements& mixed, const std::ve
     put(node, at++, 1);
   }
   for (Index c = 0; c < linear_terms; ++c) {
-    for (Node i = 0; i < size; ++i) put(i, first_term + c, model.linear.at(i, c));
+    for (Node i = 0; i < size; ++i) put(i, first_term + c, definition.linear.at(i, c));
     for (Node k = 0; k < mixed.rows.columns(); ++k)
       put(size + k, first_term + c, mixed.targets.at(k, c));
   }
   const SparseMatrix padded = build_columns(total, total, tasks, [&](Node j, const auto& emit) {
-    if (j < size) for_column(*model.precision, j, emit);
+    if (j < size) for_column(*definition.precision, j, emit);
   });
   return add(padded, from_triplets(total, total, entries), tasks);
 }
@@ -118,22 +119,23 @@ void eliminate_border(SparseMatrix& matrix, Index first, Index count, double sig
 }
 
 /// The kept nodes' precision and linear term.
-std::pair<SparseMatrix, Columns> eliminate(const Model& model, const Selection& selection,
+std::pair<SparseMatrix, Columns> eliminate(const Definition& definition, const Selection& selection,
                                            const Statements& mixed, const std::vector<Pin>& pins,
                                            Tasks& tasks) {
-  const Index linear_terms = model.linear.is_zero() && mixed.variances.empty() ? 0 : model.channels;
+  const Index linear_terms =
+      definition.linear.is_zero() && mixed.variances.empty() ? 0 : definition.channels;
   if (linear_terms == 0 && pins.empty()) {
-    return {schur_complement(*model.precision, selection.kept, model.options, tasks), {}};
+    return {schur_complement(*definition.precision, selection.kept, definition.options, tasks), {}};
   }
-  SparseMatrix matrix = bordered(model, mixed, pins, linear_terms, tasks);
+  SparseMatrix matrix = bordered(definition, mixed, pins, linear_terms, tasks);
   const Index size = std::ssize(selection.kept);
   Buffer<Node> keep = selection.kept;
-  for (Node j = model.free_size(); j < matrix.rows(); ++j) keep.push_back(j);
-  matrix = schur_complement(matrix, keep, model.options, tasks);
-  eliminate_border(matrix, size, mixed.rows.columns(), -1, model.options, tasks);
-  eliminate_border(matrix, size, std::ssize(pins), 1, model.options, tasks);
+  for (Node j = definition.free_size(); j < matrix.rows(); ++j) keep.push_back(j);
+  matrix = schur_complement(matrix, keep, definition.options, tasks);
+  eliminate_border(matrix, size, mixed.rows.columns(), -1, definition.options, tasks);
+  eliminate_border(matrix, size, std::ssize(pins), 1, definition.options, tasks);
 
-  const Columns linear({}, size, model.channels, tasks);
+  const Columns linear({}, size, definition.channels, tasks);
   for (Index c = 0; c < linear_terms; ++c) {
     for_column(matrix, size + c, [&](Node i, double value) {
       if (i < size) linear(i, c) = value;
@@ -154,8 +156,8 @@ std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Sel
       move_rows(whole.free_directions(), selection.positions, precision.rows(), tasks),
       computed_null_tolerance, false};
   if (whole.found_directions() == 0) {
-    carried.tolerance = whole.model().null_space->tolerance;
-    carried.is_declared = whole.model().null_space->is_declared;
+    carried.tolerance = whole.definition().null_space->tolerance;
+    carried.is_declared = whole.definition().null_space->is_declared;
   }
   normalise_columns(carried.basis);
   const Pattern& pattern = *precision.pattern;
@@ -169,34 +171,34 @@ std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Sel
 
 }  // namespace
 
-Model marginal_model(const FieldState& state, std::span<const Node> keep, Tasks& tasks) {
-  const Model& model = state.model();
+Definition marginal_definition(const FieldState& state, std::span<const Node> keep, Tasks& tasks) {
+  const Definition& definition = state.definition();
   Selection selection;
   Numbering numbering;
   for (Node k = 0; k < std::ssize(keep); ++k) {
-    if (model.position_of(keep[k]) < 0) continue;
-    selection.kept.push_back(model.position_of(keep[k]));
+    if (definition.position_of(keep[k]) < 0) continue;
+    selection.kept.push_back(definition.position_of(keep[k]));
     numbering.free_nodes.push_back(k);
   }
-  selection.positions = positions_in(selection.kept, model.free_size());
+  selection.positions = positions_in(selection.kept, definition.free_size());
 
   // Λ_bb is sound if Λ is, and a diagonally dominant Λ needs no factorisation to show that.
   const bool is_dominant =
-      !model.null_space && dominance_bound(*model.precision, tasks) <= clear_screen;
+      !definition.null_space && dominance_bound(*definition.precision, tasks) <= clear_screen;
   const Engine* whole = is_dominant ? nullptr : &state.engine(Engine::Need::any, tasks);
-  const SplitConstraints constraints = split_constraints(model, selection, tasks);
+  const SplitConstraints constraints = split_constraints(definition, selection, tasks);
   std::vector<Pin> pins;
-  if (whole != nullptr && (!whole->is_proper() || model.independent_constraints() > 0)) {
-    pins = pins_for_dropped(model, selection, constraints.dropped_basis, tasks);
+  if (whole != nullptr && (!whole->is_proper() || definition.independent_constraints() > 0)) {
+    pins = pins_for_dropped(definition, selection, constraints.dropped_basis, tasks);
   }
-  auto [precision, linear] = eliminate(model, selection, constraints.mixed, pins, tasks);
+  auto [precision, linear] = eliminate(definition, selection, constraints.mixed, pins, tasks);
   auto null_space =
       whole != nullptr ? carry_null_space(*whole, selection, precision, tasks) : nullptr;
 
-  Model marginal = model_of(std::move(precision), model.options);
+  Definition marginal = definition_of(std::move(precision), definition.options);
   marginal.size = static_cast<Node>(keep.size());
-  marginal.channels = model.channels;
-  marginal.centre = select_rows(model.centre, keep);
+  marginal.channels = definition.channels;
+  marginal.centre = select_rows(definition.centre, keep);
   marginal.linear = linear;
   marginal.constraints = constraints.on_kept;
   marginal.null_space = std::move(null_space);

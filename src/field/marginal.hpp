@@ -6,8 +6,8 @@
 
 namespace gmrf {
 
-/// The model of x[keep], for distinct nodes, numbered in that order.
-[[nodiscard]] Model marginal_model(const FieldState& state, std::span<const Node> keep,
-                                   Tasks& tasks);
+/// The definition of x[keep], for distinct nodes, numbered in that order.
+[[nodiscard]] Definition marginal_definition(const FieldState& state, std::span<const Node> keep,
+                                             Tasks& tasks);
 
 }  // namespace gmrf

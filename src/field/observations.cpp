@@ -95,39 +95,41 @@ Columns Observations::weigh(const Columns& errors, Tasks& tasks) const {
   return weighed;
 }
 
-Observations import_observations(Model& model, SparseMatrix rows, const MatrixView& data,
+Observations import_observations(Definition& definition, SparseMatrix rows, const MatrixView& data,
                                  const Noise& noise, Tasks& tasks) {
-  adopt_channels(model, data, rows.columns(), "the data", tasks);
+  adopt_channels(definition, data, rows.columns(), "the data", tasks);
   Observations observations;
-  observations.residuals = Columns(data, data.rows, model.channels, tasks);
-  add_transposed_product(rows, model.centre, -1, observations.residuals, tasks);
-  observations.rows = model.on_free_nodes(std::move(rows), tasks);
+  observations.residuals = Columns(data, data.rows, definition.channels, tasks);
+  add_transposed_product(rows, definition.centre, -1, observations.residuals, tasks);
+  observations.rows = definition.on_free_nodes(std::move(rows), tasks);
   if (noise.precision()) {
-    import_precision(observations, *noise.precision(), model.options, tasks);
+    import_precision(observations, *noise.precision(), definition.options, tasks);
   } else {
     import_deviations(observations, noise.deviations(), tasks);
   }
   return observations;
 }
 
-Model add_observations(Model model, const Observations& observations, Tasks& tasks) {
-  if (observations.rows.values.empty()) return model;
-  const SparseMatrix gained = gained_precision(observations, model.options, tasks);
+Definition add_observations(Definition definition, const Observations& observations, Tasks& tasks) {
+  if (observations.rows.values.empty()) return definition;
+  const SparseMatrix gained = gained_precision(observations, definition.options, tasks);
   if (!std::ranges::all_of(gained.values, [](double value) { return std::isfinite(value); })) {
     throw InvalidInput("the precision of the observations overflows");
   }
-  model.precision = std::make_shared<const SparseMatrix>(add(*model.precision, gained, tasks));
-  model.linear = Columns(model.linear, model.free_size(), model.channels, tasks);
+  definition.precision =
+      std::make_shared<const SparseMatrix>(add(*definition.precision, gained, tasks));
+  definition.linear =
+      Columns(definition.linear, definition.free_size(), definition.channels, tasks);
   const Columns weighed = observations.weigh(observations.residuals, tasks);
-  tasks.for_ranges(model.channels, 4, [&](Index begin, Index end) {
+  tasks.for_ranges(definition.channels, 4, [&](Index begin, Index end) {
     for (Index c = begin; c < end; ++c) {
       for_each_entry(observations.rows, [&](Node i, Node k, double value) {
-        model.linear(i, c) += value * weighed(k, c);
+        definition.linear(i, c) += value * weighed(k, c);
       });
     }
   });
-  model.null_space = narrow_null_space(model, observations.rows, tasks);
-  return model;
+  definition.null_space = narrow_null_space(definition, observations.rows, tasks);
+  return definition;
 }
 
 }  // namespace gmrf

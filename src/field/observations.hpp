@@ -1,11 +1,11 @@
 #pragma once
 
-#include "field/model.hpp"
+#include "field/definition.hpp"
 #include "gmrf/field/noise.hpp"
 
 namespace gmrf {
 
-/// Data about a model's δ: residuals = Aδ + ε.
+/// Data about a definition's δ: residuals = Aδ + ε.
 struct Observations {
   SparseMatrix rows;  ///< Aᵀ, on the free nodes.
   Columns residuals;
@@ -18,13 +18,14 @@ struct Observations {
   [[nodiscard]] Columns weigh(const Columns& errors, Tasks& tasks) const;
 };
 
-/// Checks y = Ax + ε for `rows` = Aᵀ, and gives `model` the data's channels.
+/// Checks y = Ax + ε for `rows` = Aᵀ, and gives `definition` the data's channels.
 /// @throws InvalidInput
-[[nodiscard]] Observations import_observations(Model& model, SparseMatrix rows,
+[[nodiscard]] Observations import_observations(Definition& definition, SparseMatrix rows,
                                                const MatrixView& data, const Noise& noise,
                                                Tasks& tasks);
 
 /// Λ gains AᵀRA, and g gains AᵀR · residuals.
-[[nodiscard]] Model add_observations(Model model, const Observations& observations, Tasks& tasks);
+[[nodiscard]] Definition add_observations(Definition definition, const Observations& observations,
+                                          Tasks& tasks);
 
 }  // namespace gmrf

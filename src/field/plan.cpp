@@ -42,29 +42,30 @@ class Diagonal {
 };
 
 /// Pins for the known null space: the gauge pins, and others for what the constraints determine.
-void pin_null_space(Plan& plan, const Model& model, Tasks& tasks) {
-  const NullSpace& known = *model.null_space;
-  Diagonal diagonal(*model.precision);
-  Buffer<double> stiffness(model.free_size());
-  for (Node j = 0; j < model.free_size(); ++j) stiffness[j] = std::sqrt(std::abs(diagonal[j]));
+void pin_null_space(Plan& plan, const Definition& definition, Tasks& tasks) {
+  const NullSpace& known = *definition.null_space;
+  Diagonal diagonal(*definition.precision);
+  Buffer<double> stiffness(definition.free_size());
+  for (Node j = 0; j < definition.free_size(); ++j) stiffness[j] = std::sqrt(std::abs(diagonal[j]));
   const auto narrowed = [&](SparseMatrix normals) {
     return orthogonal_part(known.basis, std::move(normals), known.tolerance, tasks);
   };
-  const bool is_constrained = model.independent_constraints() > 0;
-  Echelon gauge = echelon_form(is_constrained ? narrowed(model.constraints->basis) : known.basis,
-                               known.tolerance, stiffness);
+  const bool is_constrained = definition.independent_constraints() > 0;
+  Echelon gauge =
+      echelon_form(is_constrained ? narrowed(definition.constraints->basis) : known.basis,
+                   known.tolerance, stiffness);
   for (const Node node : gauge.pivots) plan.alterations.gauge_pins.push_back(diagonal.pin(node));
   plan.gauge = std::move(gauge.reduced);
   if (!is_constrained) return;
-  const SparseMatrix rest = narrowed(unit_columns(model.free_size(), gauge.pivots));
+  const SparseMatrix rest = narrowed(unit_columns(definition.free_size(), gauge.pivots));
   const Echelon others = echelon_form(rest, known.tolerance, stiffness);
   for (const Node node : others.pivots) plan.alterations.pins.push_back(diagonal.pin(node));
 }
 
 /// Pins a node that is far looser than the others in its constraint, as tightly as they hold it.
-void pin_dominant_nodes(Plan& plan, const Model& model) {
-  const SparseMatrix& rows = model.constraints->basis;
-  const Diagonal diagonal(*model.precision);
+void pin_dominant_nodes(Plan& plan, const Definition& definition) {
+  const SparseMatrix& rows = definition.constraints->basis;
+  const Diagonal diagonal(*definition.precision);
   for (Node row = 0; row < rows.columns(); ++row) {
     Pin loosest{-1, 0};
     double largest = 0;
@@ -120,13 +121,13 @@ void pin_level_components(Plan& plan, const SparseMatrix& matrix, const Partitio
 }
 
 /// Sorts the constraints into local and global ones, and joins the components that local ones span.
-Partition join_components(Plan& plan, const Model& model, Partition components,
+Partition join_components(Plan& plan, const Definition& definition, Partition components,
                           bool allows_global) {
   DisjointSets sets(components.parts());
   bool has_joined = false;
   std::vector<Node> spanned;
-  for (Node row = 0; row < model.independent_constraints(); ++row) {
-    const std::span<const Node> nodes = model.constraints->basis.pattern->column(row);
+  for (Node row = 0; row < definition.independent_constraints(); ++row) {
+    const std::span<const Node> nodes = definition.constraints->basis.pattern->column(row);
     spanned.assign(1, components.part_of(nodes.front()));
     for (std::size_t k = 1; k < nodes.size() && components.parts() > 1; ++k) {
       if (components.part_of(nodes[k]) != spanned.back())
@@ -144,35 +145,36 @@ Partition join_components(Plan& plan, const Model& model, Partition components,
   }
   if (!has_joined) return components;
   const Partition joined = std::move(sets).partition();
-  Buffer<Node> labels(model.free_size());
-  for (Node i = 0; i < model.free_size(); ++i) labels[i] = joined.part_of(components.part_of(i));
+  Buffer<Node> labels(definition.free_size());
+  for (Node i = 0; i < definition.free_size(); ++i)
+    labels[i] = joined.part_of(components.part_of(i));
   return {std::move(labels), joined.parts()};
 }
 
-void form_groups(Plan& plan, const Model& model, bool allows_global, Tasks& tasks) {
+void form_groups(Plan& plan, const Definition& definition, bool allows_global, Tasks& tasks) {
   const Alterations cut{plan.alterations.hubs, {}, {}};
   const SparseMatrix without_hubs =
-      cut.empty() ? SparseMatrix{} : cut.applied_to(*model.precision, tasks);
-  const SparseMatrix& matrix = cut.empty() ? *model.precision : without_hubs;
+      cut.empty() ? SparseMatrix{} : cut.applied_to(*definition.precision, tasks);
+  const SparseMatrix& matrix = cut.empty() ? *definition.precision : without_hubs;
   Partition components = connected_components(matrix, tasks);
   pin_level_components(plan, matrix, components, tasks);
   plan.groups = std::make_shared<const Partition>(
-      join_components(plan, model, std::move(components), allows_global));
+      join_components(plan, definition, std::move(components), allows_global));
 }
 
 /// For each group, its pins plus `per_constraint` times its local constraints.
-Buffer<Index> local_counts(const Plan& plan, const Model& model, Index per_constraint) {
+Buffer<Index> local_counts(const Plan& plan, const Definition& definition, Index per_constraint) {
   Buffer<Index> counts(plan.groups->parts() + 1, 0);
   for (const Pin pin : plan.alterations.pins) ++counts[plan.groups->part_of(pin.node)];
   for (const Node row : plan.local_constraints) {
-    counts[plan.groups->part_of(model.constraints->basis.pattern->column(row).front())] +=
+    counts[plan.groups->part_of(definition.constraints->basis.pattern->column(row).front())] +=
         per_constraint;
   }
   return counts;
 }
 
-Index total_width(const Plan& plan, const Model& model) {
-  return std::ranges::max(local_counts(plan, model, 1)) + std::ssize(plan.global_constraints) +
+Index total_width(const Plan& plan, const Definition& definition) {
+  return std::ranges::max(local_counts(plan, definition, 1)) + std::ssize(plan.global_constraints) +
          2 * std::ssize(plan.alterations.hubs);
 }
 
@@ -203,44 +205,44 @@ SparseMatrix Alterations::applied_to(const SparseMatrix& precision, Tasks& tasks
   return altered;
 }
 
-Plan make_plan(const Model& model, Tasks& tasks) {
+Plan make_plan(const Definition& definition, Tasks& tasks) {
   Plan plan;
-  plan.gauge = no_columns(model.free_size());
-  if (model.null_space) pin_null_space(plan, model, tasks);
-  if (model.independent_constraints() > 0) pin_dominant_nodes(plan, model);
+  plan.gauge = no_columns(definition.free_size());
+  if (definition.null_space) pin_null_space(plan, definition, tasks);
+  if (definition.independent_constraints() > 0) pin_dominant_nodes(plan, definition);
   const std::vector<Pin> known_pins = plan.alterations.pins;
-  form_groups(plan, model, false, tasks);
-  if (total_width(plan, model) <= narrow_width) return plan;
+  form_groups(plan, definition, false, tasks);
+  if (total_width(plan, definition) <= narrow_width) return plan;
 
-  Plan layered{{find_hubs(*model.precision), plan.alterations.gauge_pins, known_pins},
+  Plan layered{{find_hubs(*definition.precision), plan.alterations.gauge_pins, known_pins},
                plan.gauge,
                {},
                {},
                {}};
-  form_groups(layered, model, true, tasks);
-  return total_width(layered, model) < total_width(plan, model) ? std::move(layered)
-                                                                : std::move(plan);
+  form_groups(layered, definition, true, tasks);
+  return total_width(layered, definition) < total_width(plan, definition) ? std::move(layered)
+                                                                          : std::move(plan);
 }
 
-bool pin_weak_pivots(Plan& plan, const Model& model, std::span<const double> pivots) {
-  const Diagonal diagonal(*model.precision);
+bool pin_weak_pivots(Plan& plan, const Definition& definition, std::span<const double> pivots) {
+  const Diagonal diagonal(*definition.precision);
   Buffer<Node> weak;
-  for (Node j = 0; j < model.free_size(); ++j) {
+  for (Node j = 0; j < definition.free_size(); ++j) {
     if (pivots[j] <= weak_fraction * diagonal[j]) weak.push_back(j);
   }
   std::ranges::stable_sort(weak, {},
                            [&](Node j) { return pivots[j] > 0 ? pivots[j] / diagonal[j] : 0; });
-  return pin_nodes(plan, model, weak);
+  return pin_nodes(plan, definition, weak);
 }
 
-bool pin_nodes(Plan& plan, const Model& model, std::span<const Node> nodes) {
+bool pin_nodes(Plan& plan, const Definition& definition, std::span<const Node> nodes) {
   if (nodes.empty()) return false;
   std::vector<Pin>& pins = plan.alterations.pins;
   const std::size_t before = pins.size();
-  std::vector<bool> is_pinned(model.free_size());
+  std::vector<bool> is_pinned(definition.free_size());
   for (const Pin pin : pins) is_pinned[pin.node] = true;
-  Buffer<Index> surplus = local_counts(plan, model, -1);
-  Diagonal diagonal(*model.precision);
+  Buffer<Index> surplus = local_counts(plan, definition, -1);
+  Diagonal diagonal(*definition.precision);
   for (const Node node : nodes) {
     Index& count = surplus[plan.groups->part_of(node)];
     if (is_pinned[node] || count >= most_searching_pins) continue;

@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "field/model.hpp"
+#include "field/definition.hpp"
 #include "field/statements.hpp"
 #include "sparse/components.hpp"
 
@@ -38,12 +38,12 @@ struct Plan {
 };
 
 /// Pins what is known, or likely, to be free.
-[[nodiscard]] Plan make_plan(const Model& model, Tasks& tasks);
+[[nodiscard]] Plan make_plan(const Definition& definition, Tasks& tasks);
 
 /// Pins the nodes whose `pivots` are tiny or were not positive. @return whether any pin is new.
-bool pin_weak_pivots(Plan& plan, const Model& model, std::span<const double> pivots);
+bool pin_weak_pivots(Plan& plan, const Definition& definition, std::span<const double> pivots);
 
 /// The same for given nodes, the most urgent first. A group takes only so many.
-bool pin_nodes(Plan& plan, const Model& model, std::span<const Node> nodes);
+bool pin_nodes(Plan& plan, const Definition& definition, std::span<const Node> nodes);
 
 }  // namespace gmrf

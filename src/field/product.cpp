@@ -1,79 +1,85 @@
 // The product of two densities: precisions and linear terms add, fixes and constraints accumulate.
-#include "field/model.hpp"
+#include "field/definition.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
 
 namespace gmrf {
 namespace {
 
-/// A model whose free nodes have been given places among the nodes of the product.
+/// A definition whose free nodes have been given places among the nodes of the product.
 class Placed {
  public:
-  /// `model`'s node i is the product's nodes[i].
-  Placed(const Model& model, std::span<const Node> nodes, Node size, Tasks& tasks)
-      : model_(model), nodes_(nodes), size_(size), tasks_(tasks), places_(model.free_size()) {
-    for (Node k = 0; k < model.free_size(); ++k) places_[k] = nodes[model.node_at(k)];
+  /// `definition`'s node i is the product's nodes[i].
+  Placed(const Definition& definition, std::span<const Node> nodes, Node size, Tasks& tasks)
+      : definition_(definition),
+        nodes_(nodes),
+        size_(size),
+        tasks_(tasks),
+        places_(definition.free_size()) {
+    for (Node k = 0; k < definition.free_size(); ++k) places_[k] = nodes[definition.node_at(k)];
     positions_ = positions_in(places_, size);
   }
 
-  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Definition& definition() const { return definition_; }
 
   [[nodiscard]] SparseMatrix precision() const {
-    const SparseMatrix moved = move_rows(*model_.precision, places_, size_, tasks_);
+    const SparseMatrix moved = move_rows(*definition_.precision, places_, size_, tasks_);
     return build_columns(size_, size_, tasks_, [&](Node j, const auto& emit) {
       if (positions_[j] < 0) return emit(j, 0.0);
       for_column(moved, positions_[j], emit);
     });
   }
 
-  /// The known null space, and every node that this model does not speak of.
+  /// The known null space, and every node that this definition does not speak of.
   [[nodiscard]] SparseMatrix flat_directions() const {
     SparseMatrix unseen = unit_columns(size_, left_out(positions_));
-    if (!model_.null_space) return unseen;
-    return side_by_side(unseen, move_rows(model_.null_space->basis, places_, size_, tasks_),
+    if (!definition_.null_space) return unseen;
+    return side_by_side(unseen, move_rows(definition_.null_space->basis, places_, size_, tasks_),
                         tasks_);
   }
 
   void write_centre(const Columns& centre) const {
     for (Index c = 0; c < centre.columns; ++c) {
-      for (Node i = 0; i < model_.size; ++i) centre(nodes_[i], c) = model_.centre.at(i, c);
+      for (Node i = 0; i < definition_.size; ++i)
+        centre(nodes_[i], c) = definition_.centre.at(i, c);
     }
   }
 
   /// Adds the linear term and the constraints, restated about the product's centre.
-  void add_to(Model& product) const {
-    const Columns shift(model_.free_size(), product.channels);
+  void add_to(Definition& product) const {
+    const Columns shift(definition_.free_size(), product.channels);
     for (Index c = 0; c < product.channels; ++c) {
       for (Node k = 0; k < shift.rows; ++k) {
-        shift(k, c) = product.centre(places_[k], c) - model_.centre.at(model_.node_at(k), c);
+        shift(k, c) =
+            product.centre(places_[k], c) - definition_.centre.at(definition_.node_at(k), c);
       }
     }
     for_each_stretch(shift.rows, shift.columns, tasks_, [&](Index c, Index begin, Index end) {
       for (Index k = begin; k < end; ++k) {
         product.linear(places_[k], c) +=
-            model_.linear.at(k, c) - dot(*model_.precision, k, shift.column(c));
+            definition_.linear.at(k, c) - dot(*definition_.precision, k, shift.column(c));
       }
     });
-    if (!model_.constraints) return;
-    Equations equations = model_.constraints->given.shifted(shift, product.channels, tasks_);
+    if (!definition_.constraints) return;
+    Equations equations = definition_.constraints->given.shifted(shift, product.channels, tasks_);
     equations.rows = move_rows(equations.rows, places_, size_, tasks_);
     if (product.constraints) equations = concatenate(product.constraints->given, equations, tasks_);
     product.constraints = reduce_equations(std::move(equations));
   }
 
-  [[nodiscard]] Model fix_in(Model product) const {
-    if (!model_.numbering) return product;
-    Buffer<Node> fixed = left_out(model_.numbering->positions);
+  [[nodiscard]] Definition fix_in(Definition product) const {
+    if (!definition_.numbering) return product;
+    Buffer<Node> fixed = left_out(definition_.numbering->positions);
     const Columns values(std::ssize(fixed), product.channels);
     for (Index k = 0; k < values.rows; ++k) {
-      for (Index c = 0; c < values.columns; ++c) values(k, c) = model_.centre.at(fixed[k], c);
+      for (Index c = 0; c < values.columns; ++c) values(k, c) = definition_.centre.at(fixed[k], c);
       fixed[k] = nodes_[fixed[k]];
     }
     return fix_nodes(std::move(product), fixed, values, tasks_);
   }
 
  private:
-  const Model& model_;
+  const Definition& definition_;
   std::span<const Node> nodes_;
   Node size_;
   Tasks& tasks_;
@@ -84,9 +90,9 @@ class Placed {
 /// The directions that `known` leaves flat and `other` does too.
 std::shared_ptr<const NullSpace> common_null_space(const Placed& known, const Placed& other,
                                                    Tasks& tasks) {
-  NullSpace common{known.flat_directions(), known.model().null_space->tolerance,
-                   known.model().null_space->is_declared};
-  const NullSpace* other_space = other.model().null_space.get();
+  NullSpace common{known.flat_directions(), known.definition().null_space->tolerance,
+                   known.definition().null_space->is_declared};
+  const NullSpace* other_space = other.definition().null_space.get();
   if (other_space == nullptr) {
     common.basis = orthogonal_part(common.basis, other.precision(), common.tolerance, tasks);
     return share(std::move(common));
@@ -106,15 +112,16 @@ std::shared_ptr<const NullSpace> common_null_space(const Placed& known, const Pl
 
 }  // namespace
 
-Model multiply_models(const Model& first, const Model& second, std::span<const Node> nodes,
-                      Tasks& tasks) {
+Definition multiply_definitions(const Definition& first, const Definition& second,
+                                std::span<const Node> nodes, Tasks& tasks) {
   const Node size = nodes.empty() ? first.size : std::max(first.size, std::ranges::max(nodes) + 1);
   Buffer<Node> own_nodes(first.size);
   std::iota(own_nodes.begin(), own_nodes.end(), 0);
   const Placed left(first, own_nodes, size, tasks);
   const Placed right(second, nodes, size, tasks);
 
-  Model product = model_of(add(left.precision(), right.precision(), tasks), first.options);
+  Definition product =
+      definition_of(add(left.precision(), right.precision(), tasks), first.options);
   product.channels = std::max(first.channels, second.channels);
   product.centre = Columns({}, size, product.channels, tasks);
   product.linear = Columns({}, size, product.channels, tasks);

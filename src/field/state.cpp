@@ -11,18 +11,19 @@ constexpr Index most_updates = 32;
 
 }  // namespace
 
-FieldState::FieldState(Model model)
-    : model_(std::move(model)),
+FieldState::FieldState(Definition definition)
+    : definition_(std::move(definition)),
       structure_(std::make_shared<Lazy<std::shared_ptr<const Structure>>>()) {}
 
-FieldState::FieldState(Model model, std::shared_ptr<const Structure> structure)
-    : FieldState(std::move(model)) {
+FieldState::FieldState(Definition definition, std::shared_ptr<const Structure> structure)
+    : FieldState(std::move(definition)) {
   structure_->get([&] { return std::move(structure); });
 }
 
-std::shared_ptr<FieldState> FieldState::derive(Model model) const {
-  auto next = std::make_shared<FieldState>(std::move(model));
-  if (next->model_.precision->pattern == model_.precision->pattern) next->structure_ = structure_;
+std::shared_ptr<FieldState> FieldState::derive(Definition definition) const {
+  auto next = std::make_shared<FieldState>(std::move(definition));
+  if (next->definition_.precision->pattern == definition_.precision->pattern)
+    next->structure_ = structure_;
   return next;
 }
 
@@ -34,9 +35,10 @@ FieldState::Shortcut FieldState::shortcut() const {
   return shortcut_;
 }
 
-std::shared_ptr<const FieldState> FieldState::observe(Model model, Observations observations,
+std::shared_ptr<const FieldState> FieldState::observe(Definition definition,
+                                                      Observations observations,
                                                       Tasks& tasks) const {
-  const auto next = derive(add_observations(std::move(model), observations, tasks));
+  const auto next = derive(add_observations(std::move(definition), observations, tasks));
   Shortcut way = shortcut();
   if (!way.engine || observations.precision || observations.rows.values.empty()) return next;
   way.observations.push_back(std::move(observations));
@@ -47,14 +49,15 @@ std::shared_ptr<const FieldState> FieldState::observe(Model model, Observations 
 }
 
 const std::shared_ptr<const Structure>& FieldState::structure(Tasks& tasks) const {
-  return structure_->get([&] { return analyse(model_.precision->pattern, model_.options, tasks); });
+  return structure_->get(
+      [&] { return analyse(definition_.precision->pattern, definition_.options, tasks); });
 }
 
 const Engine& FieldState::engine(Engine::Need need, Tasks& tasks) const {
   const auto& updated = updated_.get([&]() -> std::shared_ptr<const Engine> {
     // Only this computation changes the shortcut, so it may read it without the lock.
     if (!shortcut_.engine) return nullptr;
-    auto result = shortcut_.engine->updated(model_, shortcut_.observations, tasks);
+    auto result = shortcut_.engine->updated(definition_, shortcut_.observations, tasks);
     const std::lock_guard lock(shortcut_mutex_);
     shortcut_ = {};
     return result;
@@ -64,8 +67,8 @@ const Engine& FieldState::engine(Engine::Need need, Tasks& tasks) const {
 
 const Engine& FieldState::factored_engine(Engine::Need need, Tasks& tasks) const {
   const Engine& engine = *factored_.get([&] {
-    auto factor = std::make_shared<Factor>(structure(tasks), model_.options);
-    return std::make_shared<const Engine>(model_, std::move(factor), need, tasks);
+    auto factor = std::make_shared<Factor>(structure(tasks), definition_.options);
+    return std::make_shared<const Engine>(definition_, std::move(factor), need, tasks);
   });
   if (need == Engine::Need::proper) engine.require_proper();
   return engine;
@@ -78,11 +81,11 @@ void check_result(const MatrixSpan& result, Index rows, Index columns) {
                      std::to_string(result.columns));
 }
 
-SparseMatrix import_rows(const SparseView& rows, const Model& model, const std::string& name,
-                         Tasks& tasks) {
-  if (rows.columns != model.size) {
+SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
+                         const std::string& name, Tasks& tasks) {
+  if (rows.columns != definition.size) {
     throw InvalidInput(name + " has " + std::to_string(rows.columns) + " columns, but there are " +
-                       std::to_string(model.size) + " nodes");
+                       std::to_string(definition.size) + " nodes");
   }
   return transpose(import_matrix(rows, name, tasks));
 }

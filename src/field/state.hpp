@@ -7,32 +7,33 @@
 
 namespace gmrf {
 
-/// What the copies of a Field share: its model, and what has been computed from that so far.
+/// What the copies of a Field share: its definition, and what has been computed from that so far.
 class FieldState {
  public:
-  explicit FieldState(Model model);
+  explicit FieldState(Definition definition);
 
-  /// For a model whose precision is on the pattern of `structure`.
-  FieldState(Model model, std::shared_ptr<const Structure> structure);
+  /// For a definition whose precision is on the pattern of `structure`.
+  FieldState(Definition definition, std::shared_ptr<const Structure> structure);
 
-  /// The state of a model made from this one. They share an analysis if they share a pattern.
-  [[nodiscard]] std::shared_ptr<FieldState> derive(Model model) const;
+  /// The state of a definition made from this one. They share an analysis if they share a pattern.
+  [[nodiscard]] std::shared_ptr<FieldState> derive(Definition definition) const;
 
-  /// The same for this model with `observations`, which `model` has only the channels of. If they
-  /// are few and this state has an engine, the new one starts from that.
-  [[nodiscard]] std::shared_ptr<const FieldState> observe(Model model, Observations observations,
+  /// The same for this definition with `observations`, which `definition` has only the channels of.
+  /// If they are few and this state has an engine, the new one starts from that.
+  [[nodiscard]] std::shared_ptr<const FieldState> observe(Definition definition,
+                                                          Observations observations,
                                                           Tasks& tasks) const;
 
-  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Definition& definition() const { return definition_; }
   [[nodiscard]] const std::shared_ptr<const Structure>& structure(Tasks& tasks) const;
   [[nodiscard]] const Engine& engine(Engine::Need need, Tasks& tasks) const;
 
-  /// An engine on the model's own factor. Seeded samples need it, or they would depend on which
-  /// questions had been put to an earlier field.
+  /// An engine on the definition's own factor. Seeded samples need it, or they would depend on
+  /// which questions had been put to an earlier field.
   [[nodiscard]] const Engine& factored_engine(Engine::Need need, Tasks& tasks) const;
 
  private:
-  /// An earlier field's engine, and the observations that lead from it to this model.
+  /// An earlier field's engine, and the observations that lead from it to this definition.
   struct Shortcut {
     std::shared_ptr<const Engine> engine;
     std::vector<Observations> observations;
@@ -41,7 +42,7 @@ class FieldState {
   /// The cheapest known way to this state's engine; without an engine if there is none.
   [[nodiscard]] Shortcut shortcut() const;
 
-  Model model_;
+  Definition definition_;
   std::shared_ptr<const Lazy<std::shared_ptr<const Structure>>> structure_;
   Lazy<std::shared_ptr<const Engine>> factored_;
   Lazy<std::shared_ptr<const Engine>> updated_;  ///< Null if the shortcut is absent or unsafe.
@@ -53,7 +54,7 @@ class FieldState {
 void check_result(const MatrixSpan& result, Index rows, Index columns);
 
 /// Aᵀ for the caller's A. @throws InvalidInput unless A has a column for each node.
-[[nodiscard]] SparseMatrix import_rows(const SparseView& rows, const Model& model,
+[[nodiscard]] SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
                                        const std::string& name, Tasks& tasks);
 
 }  // namespace gmrf

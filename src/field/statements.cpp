@@ -6,12 +6,14 @@
 
 namespace gmrf {
 
-Statements constraint_statements(const Model& model, std::span<const Node> which, Tasks& tasks) {
-  if (which.empty()) return {no_columns(model.free_size()), {}, {}};
-  const SparseMatrix& basis = model.constraints->basis;
+Statements constraint_statements(const Definition& definition, std::span<const Node> which,
+                                 Tasks& tasks) {
+  if (which.empty()) return {no_columns(definition.free_size()), {}, {}};
+  const SparseMatrix& basis = definition.constraints->basis;
   return {std::ssize(which) == basis.columns() ? duplicate(basis, tasks)
                                                : select_columns(basis, which, tasks),
-          Buffer<double>(which.size(), 0.0), select_rows(model.constraints->basis_targets, which)};
+          Buffer<double>(which.size(), 0.0),
+          select_rows(definition.constraints->basis_targets, which)};
 }
 
 Statements release_statements(std::span<const Pin> pins, Node size) {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "field/model.hpp"
+#include "field/definition.hpp"
 
 namespace gmrf {
 
@@ -20,8 +20,8 @@ struct Statements {
   Columns targets;
 };
 
-[[nodiscard]] Statements constraint_statements(const Model& model, std::span<const Node> which,
-                                               Tasks& tasks);
+[[nodiscard]] Statements constraint_statements(const Definition& definition,
+                                               std::span<const Node> which, Tasks& tasks);
 
 /// The statements that release `pins`.
 [[nodiscard]] Statements release_statements(std::span<const Pin> pins, Node size);

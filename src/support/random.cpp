@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "support/scramble.hpp"
+
 namespace gmrf {
 namespace {
 
@@ -14,12 +16,6 @@ constexpr std::uint64_t step = 0x9e3779b97f4a7c15;
 constexpr int layers = 256;
 /// Where the tail begins if 256 layers of equal area are to end at the peak.
 constexpr double tail_start = 3.6541528853610088;
-
-std::uint64_t mix(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return bits ^ (bits >> 31);
-}
 
 double density(double x) { return std::exp(-x * x / 2); }
 
@@ -52,9 +48,9 @@ struct Ziggurat {
   [[nodiscard, gnu::noinline]] double resolve(std::uint64_t bits) const {
     std::uint64_t counter = bits;
     const auto uniform = [&] {
-      return static_cast<double>((mix(counter += step) >> 11) + 1) * 0x1p-53;
+      return static_cast<double>((scramble(counter += step) >> 11) + 1) * 0x1p-53;
     };
-    for (;; bits = mix(counter += step)) {
+    for (;; bits = scramble(counter += step)) {
       const auto k = bits % layers;
       const double x = point(bits);
       if (std::abs(x) < edges[k + 1]) return x;
@@ -72,10 +68,11 @@ struct Ziggurat {
 
 void fill_normals(std::uint64_t seed, Index stream, Index first, std::span<double> result) {
   static const Ziggurat ziggurat;
-  std::uint64_t counter = mix(mix(seed + step) + step * static_cast<std::uint64_t>(stream)) +
-                          step * static_cast<std::uint64_t>(first);
+  std::uint64_t counter =
+      scramble(scramble(seed + step) + step * static_cast<std::uint64_t>(stream)) +
+      step * static_cast<std::uint64_t>(first);
   for (double& normal : result) {
-    const std::uint64_t bits = mix(counter += step);
+    const std::uint64_t bits = scramble(counter += step);
     const double x = ziggurat.point(bits);
     normal = std::abs(x) < ziggurat.edges[bits % layers + 1] ? x : ziggurat.resolve(bits);
   }

@@ -32,7 +32,7 @@ struct NullSpace {
 
 /// The density ∝ exp(−½ δᵀΛδ + gᵀδ) of δ = x − centre on the free nodes, where the constraints
 /// hold. A fixed node's value is its centre. Copies share everything.
-struct Model {
+struct Definition {
   Options options;
   Node size = 0;
   Index channels = 1;
@@ -63,30 +63,31 @@ struct Model {
   [[nodiscard]] SparseMatrix on_all_nodes(SparseMatrix columns, Tasks& tasks) const;
 };
 
-/// The model with mean zero.
-[[nodiscard]] Model model_of(SparseMatrix precision, const Options& options);
+/// The definition with mean zero.
+[[nodiscard]] Definition definition_of(SparseMatrix precision, const Options& options);
 
-/// Checks values for `model` and gives it their channels.
+/// Checks values for `definition` and gives it their channels.
 /// @throws InvalidInput unless they are finite, with `rows` rows and a column for each channel.
-void adopt_channels(Model& model, const MatrixView& values, Index rows, const std::string& name,
-                    Tasks& tasks);
+void adopt_channels(Definition& definition, const MatrixView& values, Index rows,
+                    const std::string& name, Tasks& tasks);
 
 // In these, `values` have passed adopt_channels(), and a matrix has a row for each node.
 
-[[nodiscard]] Model fix_nodes(Model model, std::span<const Node> nodes, const MatrixView& values,
-                              Tasks& tasks);
+[[nodiscard]] Definition fix_nodes(Definition definition, std::span<const Node> nodes,
+                                   const MatrixView& values, Tasks& tasks);
 
 /// Adds Cx = values, for `rows` = Cᵀ.
-[[nodiscard]] Model add_constraints(Model model, SparseMatrix rows, const MatrixView& values,
-                                    Tasks& tasks);
+[[nodiscard]] Definition add_constraints(Definition definition, SparseMatrix rows,
+                                         const MatrixView& values, Tasks& tasks);
 
 /// Cᵀ for the sums over the connected components of the precision.
-[[nodiscard]] SparseMatrix component_sums(const Model& model, Tasks& tasks);
+[[nodiscard]] SparseMatrix component_sums(const Definition& definition, Tasks& tasks);
 
-[[nodiscard]] Model declare_null_space(Model model, SparseMatrix basis, Tasks& tasks);
+[[nodiscard]] Definition declare_null_space(Definition definition, SparseMatrix basis,
+                                            Tasks& tasks);
 
 /// What is left of the known null space once the columns of `normals` are known to be precise.
-[[nodiscard]] std::shared_ptr<const NullSpace> narrow_null_space(const Model& model,
+[[nodiscard]] std::shared_ptr<const NullSpace> narrow_null_space(const Definition& definition,
                                                                  const SparseMatrix& normals,
                                                                  Tasks& tasks);
 
@@ -96,8 +97,8 @@ void adopt_channels(Model& model, const MatrixView& values, Index rows, const st
 /// @throws InvalidInput if a node is repeated.
 void check_distinct(std::span<const Node> nodes, Index size, const std::string& name);
 
-/// The model of p(x) · q(x[nodes]).
-[[nodiscard]] Model multiply_models(const Model& first, const Model& second,
-                                    std::span<const Node> nodes, Tasks& tasks);
+/// The definition of p(x) · q(x[nodes]).
+[[nodiscard]] Definition multiply_definitions(const Definition& first, const Definition& second,
+                                              std::span<const Node> nodes, Tasks& tasks);
 
 }  // namespace gmrf

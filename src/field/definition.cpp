@@ -1,0 +1,203 @@
+#include "field/definition.hpp"
+
+#include <cmath>
+
+#include "sparse/algebra.hpp"
+#include "sparse/components.hpp"
+#include "sparse/echelon.hpp"
+#include "sparse/import.hpp"
+#include "support/messages.hpp"
+
+namespace gmrf {
+namespace {
+
+/// Writes the new values into definition.centre, and marks their positions with −1 in `remaining`.
+/// @return how far that moves each node that was free.
+Columns move_centre(Definition& definition, std::span<const Node> nodes, const MatrixView& values,
+                    std::span<Node> remaining, Tasks& tasks) {
+  definition.centre = Columns(definition.centre, definition.size, definition.channels, tasks);
+  Columns shift({}, definition.free_size(), definition.channels, tasks);
+  for (Index k = 0; k < std::ssize(nodes); ++k) {
+    const Node position = definition.position_of(nodes[k]);
+    const bool is_new = position >= 0 && std::exchange(remaining[position], -1) >= 0;
+    for (Index c = 0; c < definition.channels; ++c) {
+      const double value = values(k, values.columns == 1 ? 0 : c);
+      double& centre = definition.centre(nodes[k], c);
+      if (is_new) {
+        shift(position, c) = value - std::exchange(centre, value);
+      } else if (centre != value) {
+        throw InvalidInput("node {} is fixed at both " + number_text(centre, 15) + " and " +
+                               number_text(value, 15),
+                           {nodes[k]});
+      }
+    }
+  }
+  return shift;
+}
+
+/// @return whether Λv = 0 exactly, up to the rounding of that product, for each column v.
+/// @throws InvalidInput if it is not even close.
+bool check_null_vectors(const Definition& definition, const SparseMatrix& basis, Tasks& tasks) {
+  const SparseMatrix& precision = *definition.precision;
+  const SparseMatrix forces = multiply(precision, basis, tasks, exact_null_tolerance);
+  for_each_entry(forces, [&](Node i, Node j, double force) {
+    double size = 0;
+    for_column(precision, i, [&](Node /*k*/, double value) { size += std::abs(value); });
+    if (std::abs(force) <= computed_null_tolerance * size) return;
+    throw InvalidInput(
+        "column {} of the null space is not a null vector: the precision times it "
+        "is not zero at node {}",
+        {j, definition.node_at(i)});
+  });
+  return forces.values.empty();
+}
+
+}  // namespace
+
+SparseMatrix Definition::on_free_nodes(SparseMatrix columns, Tasks& tasks) const {
+  if (!numbering) return columns;
+  return move_rows(columns, numbering->positions, free_size(), tasks);
+}
+
+SparseMatrix Definition::on_all_nodes(SparseMatrix columns, Tasks& tasks) const {
+  if (!numbering) return columns;
+  return move_rows(columns, numbering->free_nodes, size, tasks);
+}
+
+Definition definition_of(SparseMatrix precision, const Options& options) {
+  Definition definition;
+  definition.options = options;
+  definition.size = precision.rows();
+  definition.precision = std::make_shared<const SparseMatrix>(std::move(precision));
+  return definition;
+}
+
+void adopt_channels(Definition& definition, const MatrixView& values, Index rows,
+                    const std::string& name, Tasks& tasks) {
+  check_dense(values, rows, name, tasks);
+  if (values.columns < 1 ||
+      (values.columns != 1 && definition.channels != 1 && values.columns != definition.channels)) {
+    throw InvalidInput(name + " has " + std::to_string(values.columns) +
+                       " columns, but the field has " + std::to_string(definition.channels) +
+                       (definition.channels == 1 ? " channel" : " channels"));
+  }
+  definition.channels = std::max(definition.channels, values.columns);
+}
+
+Definition fix_nodes(Definition definition, std::span<const Node> nodes, const MatrixView& values,
+                     Tasks& tasks) {
+  if (nodes.empty()) return definition;
+  Buffer<Node> remaining(definition.free_size(), 0);  // Each free node's new position.
+  const Columns shift = move_centre(definition, nodes, values, remaining, tasks);
+  Buffer<Node> kept(remaining.size());
+  Node count = 0;
+  for (Node k = 0; k < std::ssize(remaining); ++k) {
+    const bool stays = remaining[k] >= 0;
+    kept[count] = k;
+    remaining[k] = stays ? count : -1;
+    count += stays ? 1 : 0;
+  }
+  if (count == definition.free_size()) return definition;
+  kept.resize(count);
+
+  // g_a ← g_a − Λ_ab (x_b − centre_b)
+  const Columns linear(count, definition.channels);
+  for_each_stretch(count, definition.channels, tasks, [&](Index c, Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) {
+      linear(k, c) =
+          definition.linear.at(kept[k], c) - dot(*definition.precision, kept[k], shift.column(c));
+    }
+  });
+  definition.linear = linear;
+  if (definition.constraints) {
+    Equations equations = definition.constraints->given.shifted(shift, definition.channels, tasks);
+    equations.rows = move_rows(equations.rows, remaining, count, tasks);
+    definition.constraints = reduce_equations(std::move(equations));
+  }
+  if (definition.null_space) {
+    const SparseMatrix fixed = unit_columns(definition.free_size(), left_out(remaining));
+    if ((definition.null_space = narrow_null_space(definition, fixed, tasks))) {
+      const NullSpace& left = *definition.null_space;
+      definition.null_space =
+          share({move_rows(left.basis, remaining, count, tasks), left.tolerance, left.is_declared});
+    }
+  }
+  definition.precision = std::make_shared<const SparseMatrix>(
+      principal_submatrix(*definition.precision, kept, remaining, tasks));
+  if (definition.numbering) {
+    for (Node& node : kept) node = definition.node_at(node);
+    remaining = positions_in(kept, definition.size);
+  }
+  definition.numbering =
+      std::make_shared<const Numbering>(Numbering{std::move(kept), std::move(remaining)});
+  return definition;
+}
+
+Definition add_constraints(Definition definition, SparseMatrix rows, const MatrixView& values,
+                           Tasks& tasks) {
+  const Index count = rows.columns();
+  Equations equations{
+      std::move(rows), {values, count, definition.channels, tasks}, {count, definition.channels}};
+  std::transform(equations.targets.data, equations.targets.column(definition.channels),
+                 equations.magnitudes.data, [](double value) { return std::abs(value); });
+  if (!definition.centre.is_zero())
+    equations = equations.shifted(definition.centre, definition.channels, tasks);
+  equations.rows = definition.on_free_nodes(std::move(equations.rows), tasks);
+  if (definition.constraints)
+    equations = concatenate(definition.constraints->given, equations, tasks);
+  definition.constraints = reduce_equations(std::move(equations));
+  return definition;
+}
+
+SparseMatrix component_sums(const Definition& definition, Tasks& tasks) {
+  const Partition components = connected_components(*definition.precision, tasks);
+  return build_columns(
+      definition.size, components.parts(), tasks, [&](Node part, const auto& emit) {
+        for (Index k = components.start(part); k < components.start(part + 1); ++k) {
+          emit(definition.node_at(components.item(k)), 1.0);
+        }
+      });
+}
+
+Definition declare_null_space(Definition definition, SparseMatrix basis, Tasks& tasks) {
+  for_each_entry(basis, [&](Node i, Node j, double value) {
+    if (value == 0 || definition.position_of(i) >= 0) return;
+    throw InvalidInput("column {} of the null space moves node {}, which is fixed", {j, i});
+  });
+  NullSpace null_space{definition.on_free_nodes(std::move(basis), tasks), exact_null_tolerance,
+                       true};
+  normalise_columns(null_space.basis);
+  if (!check_null_vectors(definition, null_space.basis, tasks)) {
+    null_space.tolerance = computed_null_tolerance;
+  }
+  if (definition.null_space) {
+    null_space.basis = side_by_side(null_space.basis, definition.null_space->basis, tasks);
+    null_space.tolerance = std::max(null_space.tolerance, definition.null_space->tolerance);
+  }
+  null_space.basis = echelon_form(null_space.basis, null_space.tolerance).reduced;
+  definition.null_space = share(std::move(null_space));
+  return definition;
+}
+
+std::shared_ptr<const NullSpace> narrow_null_space(const Definition& definition,
+                                                   const SparseMatrix& normals, Tasks& tasks) {
+  if (!definition.null_space) return nullptr;
+  const NullSpace& known = *definition.null_space;
+  return share({orthogonal_part(known.basis, normals, known.tolerance, tasks), known.tolerance,
+                known.is_declared});
+}
+
+std::shared_ptr<const NullSpace> share(NullSpace null_space) {
+  if (null_space.basis.columns() == 0) return nullptr;
+  return std::make_shared<const NullSpace>(std::move(null_space));
+}
+
+void check_distinct(std::span<const Node> nodes, Index size, const std::string& name) {
+  std::vector<bool> is_listed(size);
+  for (const Node node : nodes) {
+    if (is_listed[node]) throw InvalidInput("node {} is in " + name + " twice", {node});
+    is_listed[node] = true;
+  }
+}
+
+}  // namespace gmrf
