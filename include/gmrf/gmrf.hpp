@@ -7,3 +7,4 @@
 #include "gmrf/field/field.hpp"
 #include "gmrf/sparse/normal_equations.hpp"
 #include "gmrf/support/errors.hpp"
+#include "gmrf/workflows/inpaint.hpp"

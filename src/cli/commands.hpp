@@ -1,0 +1,44 @@
+// The commands, and what the command line tells each. An empty path is an option not given.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "gmrf/support/options.hpp"
+#include "gmrf/workflows/inpaint.hpp"
+
+namespace gmrf::cli {
+
+struct SolveArguments {
+  std::string precision;
+  std::string mean;
+  std::string linear;
+  std::string fix;
+  std::string observe;
+  bool sum_to_zero = false;
+  Index samples = 0;
+  std::uint64_t seed = 0;
+  std::string output;
+  std::string report;
+};
+
+struct MarginalArguments {
+  std::string precision;
+  std::string keep;
+  std::string output;
+};
+
+struct InpaintArguments {
+  std::string image;
+  std::string mask;
+  bool invert_mask = false;
+  InpaintSettings settings;
+  std::string output;
+  std::string sd;
+};
+
+void run_solve(const SolveArguments& arguments, const Options& options);
+void run_marginal(const MarginalArguments& arguments, const Options& options);
+void run_inpaint(const InpaintArguments& arguments, const Options& options);
+
+}  // namespace gmrf::cli

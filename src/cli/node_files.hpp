@@ -1,0 +1,34 @@
+// The tables that go with a precision matrix. Their nodes count from 1, and here from 0.
+// Each reader throws InvalidInput with the file and line.
+#pragma once
+
+#include <string>
+
+#include "gmrf/support/options.hpp"
+#include "gmrf/support/types.hpp"
+#include "support/memory.hpp"
+
+namespace gmrf::cli {
+
+struct NodeData {
+  Buffer<Index> nodes;
+  Buffer<double> values;
+  Buffer<double> deviations;
+};
+
+/// A value for each of `size` nodes, from a table or a Matrix Market column. The table's column
+/// may be headed `name`.
+[[nodiscard]] Buffer<double> read_values(const std::string& path, const std::string& name,
+                                         Index size, const Options& options);
+
+/// Rows of node,value. A node may be repeated with the same value.
+[[nodiscard]] NodeData read_fixes(const std::string& path, Index size, const Options& options);
+
+/// Rows of node,value,sd.
+[[nodiscard]] NodeData read_observations(const std::string& path, Index size,
+                                         const Options& options);
+
+/// Rows of different nodes.
+[[nodiscard]] Buffer<Index> read_nodes(const std::string& path, Index size, const Options& options);
+
+}  // namespace gmrf::cli

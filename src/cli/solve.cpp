@@ -1,0 +1,106 @@
+#include <cmath>
+
+#include "cli/commands.hpp"
+#include "cli/node_files.hpp"
+#include "cli/precision_file.hpp"
+#include "cli/report.hpp"
+#include "io/text_writers.hpp"
+
+namespace gmrf::cli {
+namespace {
+
+/// What a sample takes besides its values: its heading and its share of the text buffers.
+constexpr double bytes_per_sample = 1024;
+
+struct Answers {
+  Buffer<double> values;  ///< A column each for the mean, the sd and the samples.
+  SolveReport report;
+};
+
+/// Every file is read, and so checked, before any work is done on the field.
+Field read_field(const SolveArguments& arguments, const Options& options, Monitor& monitor) {
+  const io::MatrixFile file = read_precision(arguments.precision, options);
+  const Index size = file.entries().rows;
+  Buffer<double> vector;
+  NodeData fixes;
+  NodeData data;
+  if (!arguments.mean.empty()) vector = read_values(arguments.mean, "mean", size, options);
+  if (!arguments.linear.empty()) vector = read_values(arguments.linear, "linear", size, options);
+  if (!arguments.fix.empty()) fixes = read_fixes(arguments.fix, size, options);
+  if (!arguments.observe.empty()) data = read_observations(arguments.observe, size, options);
+
+  monitor.enter(Stage::analyse);
+  Field field = make_field(file, [&](const SymmetricView& precision) {
+    if (!arguments.linear.empty()) return Field::canonical(precision, vector, options);
+    return arguments.mean.empty() ? Field(precision, options) : Field(precision, vector, options);
+  });
+  if (arguments.sum_to_zero) field = field.sum_to_zero();
+  try {
+    if (!fixes.nodes.empty()) field = field.condition(fixes.nodes, fixes.values);
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(io::InputFile::name_of(arguments.fix) + ": " + error.message(1));
+  }
+  if (data.nodes.empty()) return field;
+  return field.observe(data.nodes, data.values, Noise::sd(data.deviations));
+}
+
+Answers answer(const Field& field, const SolveArguments& arguments, Monitor& monitor) {
+  const Index size = field.size();
+  require_memory("drawing " + std::to_string(arguments.samples) + " samples",
+                 (size * sizeof(double) + bytes_per_sample) * arguments.samples, field.options());
+  const Progress& progress = monitor.progress();
+  Answers answers{Buffer<double>(size * (2 + arguments.samples)), {}};
+  const auto columns = [&](Index first, Index count) {
+    return MatrixSpan(answers.values.data() + first * size, size, count, size);
+  };
+  field.means_into(columns(0, 1), progress);
+  const MatrixSpan deviations = columns(1, 1);
+  field.variances_into(deviations, progress);
+  for (Index node = 0; node < size; ++node) deviations(node) = std::sqrt(deviations(node));
+
+  monitor.enter(Stage::solve);
+  if (arguments.samples > 0)
+    field.sample_into(arguments.seed, columns(2, arguments.samples), progress);
+  answers.report.nodes = size;
+  if (!arguments.report.empty()) {
+    const Analysis analysis = field.analysis(progress);
+    answers.report = {size, analysis.factor_nonzeros(), analysis.flops(),
+                      field.error_estimate(progress), field.log_determinant(progress)};
+  }
+  return answers;
+}
+
+void write_answers(io::OutputFile& file, const Answers& answers, Index samples,
+                   const Options& options) {
+  const Index size = answers.report.nodes;
+  const double* values = answers.values.data();
+  std::vector<io::NamedColumn> columns{{"mean", values}, {"sd", values + size}};
+  for (Index s = 1; s <= samples; ++s)
+    columns.push_back({"sample_" + std::to_string(s), values + (s + 1) * size});
+  Tasks tasks(options);
+  io::write_node_table(file, size, columns, tasks);
+  file.close();
+}
+
+}  // namespace
+
+void run_solve(const SolveArguments& arguments, const Options& options) {
+  Monitor monitor;
+  io::Outputs outputs(
+      {arguments.precision, arguments.mean, arguments.linear, arguments.fix, arguments.observe});
+  io::OutputFile& table = outputs.add(arguments.output);
+  io::OutputFile* report = arguments.report.empty() ? nullptr : &outputs.add(arguments.report);
+  try {
+    const Answers answers = answer(read_field(arguments, options, monitor), arguments, monitor);
+    monitor.enter(Stage::write);
+    write_answers(table, answers, arguments.samples, options);
+    if (report != nullptr) write_report(*report, answers.report, monitor);
+  } catch (const NotPositiveDefinite& error) {
+    refuse_precision(arguments.precision, error,
+                     std::string(". Fix or observe one of them") +
+                         (arguments.sum_to_zero ? "." : ", or use --sum-to-zero."));
+  }
+  outputs.commit();
+}
+
+}  // namespace gmrf::cli
