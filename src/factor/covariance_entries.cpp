@@ -153,7 +153,8 @@ Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<R
   const double solving = std::min(paths, columns);
   const double analysing = analysis_cost_per_entry * analysed_pattern(structure_)->entries();
   if (route ? route == Route::augmented : analysing + 3 * flops_ < solving) {
-    const Analysis analysis(augmented_structure(outside.pairs), options_);
+    // A new ordering has another fill, so it needs all the pairs.
+    const Analysis analysis(augmented_structure(pairs), options_);
     const bool fits = analysis.peak_memory() + sizeof(double) * nonzeros_ <= memory_limit(options_);
     if (route || (fits && 3 * analysis.flops() < solving)) {
       Factor factor(analysis.structure(), options_);
