@@ -22,9 +22,11 @@ endfunction()
 find_package(hwy REQUIRED)
 
 gmrf_test(support)
+gmrf_test(sparse)
 gmrf_test(suitesparse)
 gmrf_test(analysis)
 gmrf_test(factor)
+gmrf_test(field)
 
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)

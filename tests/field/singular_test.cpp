@@ -1,0 +1,350 @@
+// Intrinsic fields: constraints, islands, null spaces and refusals.
+#include <boost/test/unit_test.hpp>
+#include <numbers>
+
+#include "common/configurations.hpp"
+#include "field/oracle.hpp"
+
+namespace gmrf::testing {
+namespace {
+
+using Cause = NotPositiveDefinite::Cause;
+
+Matrix zeros(Index rows) { return Matrix::Zero(rows, 1); }
+
+/// `count` paths and cycles of one to four nodes, numbered at random.
+Graph islands(int count, Random& random) {
+  Graph graph;
+  for (int k = 0; k < count; ++k) {
+    graph = side_by_side(graph, k % 4 == 3 ? cycle_graph(4) : path_graph(1 + k % 4));
+  }
+  graph.name = "islands";
+  return shuffled(graph, random);
+}
+
+Sparse second_order_walk(int nodes, double scale) {
+  std::vector<Eigen::Triplet<double>> entries;
+  const std::array weights{1, -2, 1};
+  for (int k = 0; k + 2 < nodes; ++k) {
+    for (int i = 0; i < 9; ++i)
+      entries.emplace_back(k + i / 3, k + i % 3, weights[i / 3] * weights[i % 3]);
+  }
+  Sparse matrix(nodes, nodes);
+  matrix.setFromTriplets(entries.begin(), entries.end());
+  return matrix * scale;
+}
+
+Matrix level_and_trend(int nodes) {
+  return stacked(Matrix::Ones(1, nodes), Vector::LinSpaced(nodes, 2000, 1999 + nodes).transpose());
+}
+
+/// Every question whose answer depends on the gauge is refused.
+void check_no_numbers(const Field& field) {
+  const Vector point = Vector::Zero(field.size());
+  check_refused([&] { (void)field.mean(); });
+  check_refused([&] { (void)field.variances(); });
+  check_refused([&] { (void)field.sample(1, 0); });
+  check_refused([&] { (void)field.log_determinant(); });
+  check_refused([&] { (void)field.log_density(point); });
+  check_refused([&] { (void)field.entropy(); });
+  check_refused([&] { (void)field.selected_inverse(); });
+  check_refused([&] { (void)field.covariance_blocks(1); });
+  check_refused([&] { (void)field.joint({0}); });
+  check_refused([&] { (void)field.covariances({0}, {0}); });
+  // The last two have left an engine behind, which must refuse as well.
+  check_refused([&] { (void)field.mean(); });
+  check_refused([&] { (void)field.log_determinant(); });
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(singular_fields)
+
+BOOST_AUTO_TEST_CASE(sums_to_zero_match_the_pseudo_inverse) {
+  Random random(11);
+  for_each_configuration([&](const Options& options) {
+    for (const Graph& graph : assorted_graphs(24, random)) {
+      BOOST_TEST_INFO_SCOPE(graph.name);
+      const Sparse precision = laplacian(graph, 0.1);
+      const Matrix linear = random_matrix(graph.nodes, 2, random);
+      const Matrix sigma = Spectrum(precision).inverse;
+      int factorisations = 0;
+      const Field field = Field::canonical(precision, linear, options).sum_to_zero();
+      check_close(field.means(counting(Phase::factor, factorisations)), sigma * linear, "mean");
+      BOOST_TEST(factorisations == 1);
+      check_field(field, {sigma * linear, sigma}, random);
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(intrinsic_fields_with_fixes_data_and_marginals) {
+  Random random(12);
+  for (int trial = 0; trial < 4; ++trial) {
+    for (const Graph& graph : assorted_graphs(24, random)) {
+      BOOST_TEST_INFO_SCOPE(graph.name << " " << trial);
+      const int size = graph.nodes;
+      const Sparse precision = laplacian(graph, 0.3);
+      const Matrix sums = component_rows(graph);
+      const Matrix sigma = Spectrum(precision).inverse;
+      const std::vector<int> nodes = random_nodes(size, 3, random);
+      const Matrix values =
+          picks(nodes, size) * Matrix(Matrix(precision) * random_matrix(size, 1, random));
+      const Matrix design = random_rows(5, size, 2, random);
+      const Matrix data = random_matrix(5, 1, random);
+      Field field(precision);
+      if (trial % 2 == 1) field = field.with_null_space(sparse(sums.transpose()));
+      field = field.sum_to_zero();
+      Oracle oracle{zeros(size), sigma};
+      if (trial >= 2) {
+        field = field.condition(nodes, values).observe(sparse(design), data, Noise::sd(1));
+        oracle =
+            oracle.given(picks(nodes, size), values).given(design, data, Matrix::Identity(5, 5));
+      }
+      check_field(field, oracle, random);
+      for (const int count : {1, 4, size - 2, size}) {
+        const std::vector<int> keep = random_nodes(size, count, random);
+        check_field(field.marginal(keep), oracle.of(picks(keep, size)), random);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_flat_intercept_beside_islands) {
+  Random random(13);
+  for (const int count : {3, 60}) {
+    for (const bool is_declared : {false, true}) {
+      const Graph graph = islands(count, random);
+      const int size = graph.nodes + 2;
+      Matrix prior = Matrix::Zero(size, size);
+      prior.topLeftCorner(graph.nodes, graph.nodes) = laplacian(graph, 0.7);
+      const Matrix sums = component_rows(graph) * Matrix::Identity(graph.nodes, size);
+      Matrix design = picks(random_nodes(graph.nodes, 3 * graph.nodes / 4, random), size);
+      design.col(size - 2).setOnes();
+      design.col(size - 1) = random_matrix(design.rows(), 1, random);
+      const Matrix data = random_matrix(design.rows(), 1, random);
+      Field field(sparse(prior));
+      if (is_declared) {
+        field = field.with_null_space(
+            sparse(stacked(sums, picks({size - 1, size - 2}, size)).transpose()));
+      }
+      field =
+          field.constrain(sparse(sums), zeros(count)).observe(sparse(design), data, Noise::sd(1));
+      const Matrix columns = design.transpose();
+      const Oracle oracle =
+          restricted(prior + Matrix(columns * design), columns * data, sums, zeros(count));
+      check_field(field, oracle, random);
+      const std::vector<int> keep{size - 1, 0, 2};
+      check_field(field.marginal(keep), oracle.of(picks(keep, size)), random);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(constraints_across_many_islands) {
+  Random random(14);
+  const Graph graph = islands(50, random);
+  const Sparse precision = laplacian(graph, 0.1);
+  const Matrix linear = random_matrix(graph.nodes, 1, random);
+  // Two islands have no sum of their own; the rows over all islands determine their levels.
+  const Matrix rows =
+      stacked(component_rows(graph).topRows(48), random_matrix(3, graph.nodes, random));
+  const Matrix values = random_matrix(51, 1, random);
+  const Field field = Field::canonical(precision, linear);
+  check_field(field.constrain(sparse(rows), values), restricted(precision, linear, rows, values),
+              random, 1e-9);
+  const Field loose = field.constrain(sparse(rows.topRows(49)), values.topRows(49));
+  check_refused([&] { (void)loose.mean(); });
+  BOOST_TEST(loose.rank() == graph.nodes - 50);
+}
+
+BOOST_AUTO_TEST_CASE(islands_share_their_columns) {
+  constexpr int count = 20'000;
+  Graph graph{"pairs", 2 * count + 1, {}};
+  std::vector<Eigen::Triplet<double>> entries;
+  for (int k = 0; k < count; ++k) {
+    graph.edges.emplace_back(k, count + k);
+    entries.insert(entries.end(), {{k, k, 1}, {k, 2 * count, 1}});
+  }
+  Sparse design(count, graph.nodes);
+  design.setFromTriplets(entries.begin(), entries.end());
+  // A column for each island would take 6 GB.
+  const Field prior(laplacian(graph), {.memory_limit = 100'000'000});
+  check_close(prior.sum_to_zero().variances().head(2 * count), Vector::Constant(2 * count, 0.25),
+              "prior");
+
+  for (int k = 0; k < count; ++k) entries[2 * k + 1] = {k, count + k, 1};
+  Sparse sums(count, graph.nodes);
+  sums.setFromTriplets(entries.begin(), entries.end());
+  const Field posterior =
+      prior.constrain(sums, zeros(count)).observe(design, Vector::Constant(count, 3), Noise::sd(1));
+  check_close(posterior.mean()(2 * count), 3, "intercept");
+  check_close(posterior.variances()(2 * count) * count, 1.25, "its variance");
+}
+
+BOOST_AUTO_TEST_CASE(second_order_walks_under_level_and_trend) {
+  Random random(15);
+  for (const int size : {3, 12, 40}) {
+    const Sparse precision = second_order_walk(size, 0.1);
+    const Matrix sigma = Spectrum(precision).inverse;
+    const Matrix rows = level_and_trend(size);
+    check_field(Field(precision).constrain(sparse(rows), zeros(2)), {zeros(size), sigma}, random,
+                1e-9);
+    check_field(Field(precision)
+                    .with_null_space(sparse(rows.transpose()))
+                    .constrain(sparse(rows), zeros(2)),
+                {zeros(size), sigma}, random, 1e-9);
+    check_refused([&] { (void)Field(precision).sum_to_zero().variances(); });
+  }
+  // The generalised determinant is n²(n² − 1)/12.
+  const double size = 1000;
+  const Field walk =
+      Field(second_order_walk(1000, 0.1)).constrain(sparse(level_and_trend(1000)), zeros(2));
+  check_close(walk.log_determinant(),
+              std::log(size * size * (size * size - 1) / 12) + (size - 2) * std::log(0.1),
+              "log-determinant", 1e-7);
+}
+
+BOOST_AUTO_TEST_CASE(constraints_on_widely_different_scales) {
+  for (const double loose : {1e-12, 0.0}) {
+    const Matrix precision = rows_of({{loose, 0, 0}, {0, 1e6, 0}, {0, 0, 1e6}});
+    const Vector variances =
+        Field(sparse(precision)).constrain(sparse(Matrix::Ones(1, 3)), {0.0}).variances();
+    check_close(1e6 * variances, rows_of({{2}, {1}, {1}}), "variances");
+  }
+  Random random(16);
+  const Graph grid = grid_graph(5, 4);
+  for (const double shift : {1e-3, 1e-6, 1e-9, 1e-13}) {
+    const Sparse precision = laplacian(grid, 0.7, shift);
+    check_field(Field(precision).sum_to_zero(),
+                restricted(precision, zeros(20), Matrix::Ones(1, 20), zeros(1)), random);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(gauge_free_questions_need_no_gauge) {
+  Random random(17);
+  for (const Graph& graph : assorted_graphs(30, random)) {
+    BOOST_TEST_INFO_SCOPE(graph.name);
+    const Sparse precision = laplacian(graph, 0.1);
+    const Spectrum spectrum(precision);
+    const Matrix contrasts = random_rows(7, graph.nodes, 2, random) * Matrix(precision);
+    const Matrix mean = random_matrix(graph.nodes, 1, random);
+    const Oracle oracle{mean, spectrum.inverse};
+    const Field bare = Field::canonical(precision, Matrix(Matrix(precision) * mean));
+    const Field declared = bare.with_null_space(sparse(component_rows(graph).transpose()));
+    check_no_numbers(bare);
+    for (const Field& field : {bare, declared, bare.with_null_space(bare.null_space())}) {
+      BOOST_TEST(field.rank() == spectrum.rank);
+      check_close(field.variances(sparse(contrasts)), oracle.of(contrasts).covariance.diagonal(),
+                  "variances");
+      check_close(field.means(sparse(contrasts)), oracle.of(contrasts).mean, "means");
+      check_refused([&] { (void)field.variances(sparse(picks({1}, graph.nodes))); });
+      check_refused([&] { (void)field.variances(); });
+    }
+    const Matrix point = random_matrix(graph.nodes, 1, random);
+    check_close(declared.log_determinant(), spectrum.log_determinant, "log-determinant");
+    check_close(declared.log_density(point), oracle.log_density(point), "log density");
+    // A linear term that pushes along a free direction leaves no mean at all.
+    check_refused([&] { (void)Field::canonical(precision, point).means(sparse(contrasts)); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(null_spaces_are_carried_along) {
+  Random random(18);
+  const Graph graph = side_by_side(side_by_side(grid_graph(3, 3), cycle_graph(5)),
+                                   side_by_side(path_graph(4), cycle_graph(3)));
+  const Matrix precision = laplacian(graph, 0.1);
+  const Field prior =
+      Field(sparse(precision)).with_null_space(sparse(component_rows(graph).transpose()));
+  const Matrix design = picks({10, 11}, 21) - picks({15, 12}, 21);
+  const Field posterior =
+      prior.observe(sparse(design), {1.0, 2.0}, Noise::sd(1)).condition({19}, {3.0});
+  const Matrix free_precision = posterior.precision();
+  BOOST_TEST(posterior.null_space().cols() == 2);
+  check_close(posterior.log_determinant(), Spectrum(free_precision).log_determinant,
+              "log-determinant");
+
+  const std::vector<int> keep{4, 16, 20, 9, 19, 13};
+  const Field marginal = posterior.marginal(keep);
+  BOOST_TEST(marginal.rank() == 3);
+  check_close(marginal.log_determinant(), Spectrum(marginal.precision()).log_determinant,
+              "marginal log-determinant");
+  const Field anchored = posterior.condition({4, 9}, {0.5, -1.0});
+  const Oracle oracle = Oracle{anchored.mean(), anchored.covariance_blocks(21)}.of(picks(keep, 21));
+  check_field(marginal.condition({0, 3}, {0.5, -1.0}), oracle, random);
+  BOOST_TEST(check_refused([&] { (void)posterior.marginal({4, 20}); }).front() == 9);
+
+  const Field tied = prior.product(Field(laplacian(path_graph(3))), {0, 9, 21});
+  check_close(tied.log_determinant(), Spectrum(tied.precision()).log_determinant,
+              "product's log-determinant");
+  const Field doubled = marginal.product(marginal, {0, 1, 2, 3, 4, 5});
+  check_close(doubled.log_determinant(), marginal.log_determinant() + 3 * std::numbers::ln2,
+              "doubled");
+  check_invalid([&] { (void)prior.with_null_space(sparse(picks({3}, 21).transpose())); },
+                "column 0 of the null space");
+  check_refused([&] {
+    (void)Field(sparse(precision)).with_null_space(sparse(Matrix::Ones(21, 1))).log_determinant();
+  });
+}
+
+BOOST_AUTO_TEST_CASE(evidence_under_an_intrinsic_prior) {
+  // Two nodes a unit edge apart, both observed: only the difference of the data matters.
+  const Field prior = Field(laplacian(path_graph(2))).with_null_space(sparse(Matrix::Ones(2, 1)));
+  const Oracle difference{zeros(1), rows_of({{3}})};
+  check_close(prior.log_evidence(sparse(Matrix::Identity(2, 2)), {1.0, 4.0}, Noise::sd(1)),
+              difference.log_density(rows_of({{3}})) + std::numbers::ln2 / 2, "evidence");
+}
+
+BOOST_AUTO_TEST_CASE(marginals_of_singular_fields_stay_singular) {
+  const Field lattice(laplacian(grid_graph(120, 120), 0.1));
+  check_no_numbers(lattice.marginal({0, 7000, 14399}));
+  check_no_numbers(lattice.marginal({5}));
+  const Field walk(second_order_walk(50, 0.1));
+  BOOST_TEST(walk.marginal({3, 40}).rank() == 0);
+  check_refused([&] { (void)walk.marginal({3}); });
+}
+
+BOOST_AUTO_TEST_CASE(singular_matrices_never_give_numbers) {
+  Random random(19);
+  for (const Backend backend : {Backend::native, Backend::cholmod}) {
+    for (const int size : {5, 30, 400}) {
+      for (const Graph& graph : assorted_graphs(size, random)) {
+        for (const double scale : {1e-8, 0.1, 0.7, 1.0, 3e8}) {
+          BOOST_TEST_INFO_SCOPE(graph.name << " " << size << " " << scale);
+          const Field field(laplacian(graph, scale), {.backend = backend});
+          check_refused([&] { (void)field.variances(); });
+          BOOST_TEST(field.rank() == graph.nodes - component_rows(graph).rows());
+        }
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(ill_conditioned_fields_are_measured_then_refused) {
+  for (const int size : {1000, 2000, 3000, 4000, 6000, 10'000, 100'000}) {
+    BOOST_TEST_INFO_SCOPE(size);
+    const Field walk = Field(second_order_walk(size, 7)).condition({0, 1}, {0.0, 0.0});
+    const double steps = size - 2;
+    try {
+      const double last = walk.variances()(size - 1);
+      check_close(last / (steps * (steps + 1) * (2 * steps + 1) / 42), 1, "variance", 2e-4);
+      BOOST_TEST(walk.error_estimate() <= 1);
+    } catch (const NotPositiveDefinite&) {
+      BOOST_TEST(size > 1000);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(constraints_do_not_hide_an_indefinite_matrix) {
+  for (const double shift : {-0.5, -1e-3, -1e-6}) {
+    check_refused([&] { (void)Field(laplacian(grid_graph(5, 5), 1, shift)).sum_to_zero().mean(); },
+                  Cause::indefinite);
+    check_refused(
+        [&] {
+          (void)Field(laplacian(grid_graph(5, 5), 1, shift)).marginal({0, 1});
+        },
+        Cause::indefinite);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace gmrf::testing
