@@ -34,10 +34,22 @@ Cells cells_of(std::string_view record, char separator) {
 
 bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
 
+/// Whether the text starts as #N/A, #DIV/0! and #NAME? do. Those are cells, not comments.
+bool is_spreadsheet_error(std::string_view text) {
+  const std::size_t end = text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1);
+  return text.starts_with("#N/A") || (text.starts_with('#') && end > 1 && end != nowhere &&
+                                      (text[end] == '!' || text[end] == '?'));
+}
+
+bool is_comment(std::string_view record) {
+  return record.starts_with('#') && !is_spreadsheet_error(record);
+}
+
 /// Whether the cell is a number, or a failed attempt at one, rather than a name.
 bool is_value(std::string_view cell) {
   if (cell.empty()) return false;
-  return is_number(cell) || is_missing(cell) || (cell.front() >= '0' && cell.front() <= '9');
+  return is_number(cell) || is_missing(cell) || is_spreadsheet_error(cell) ||
+         (cell.front() >= '0' && cell.front() <= '9');
 }
 
 /// The separator under which most records are rows with a number in them.
@@ -146,7 +158,7 @@ class Sample {
 std::string_view take_record(const TextFile& file, std::string_view& rest) {
   const std::string_view text = rest;
   std::string_view record = file.take_line(rest);
-  if (record.starts_with('#')) return record;
+  if (is_comment(record)) return record;
   for (std::size_t at = record.find('"'); at != nowhere; at = record.find('"', at + 1)) {
     const bool starts_cell = at == 0 || std::string_view(",;|\t ").find(text[at - 1]) != nowhere;
     if (!starts_cell) continue;
@@ -161,8 +173,7 @@ std::string_view take_record(const TextFile& file, std::string_view& rest) {
 }
 
 bool holds_data(std::string_view record) {
-  if (record.starts_with('#') && !record.starts_with("#N/A")) return false;
-  return record.find_first_not_of(" \t\r,;|\"") != nowhere;
+  return !is_comment(record) && record.find_first_not_of(" \t\r,;|\"") != nowhere;
 }
 
 void split_record(std::string_view record, char separator, Cells& cells) {

@@ -90,6 +90,8 @@ BOOST_AUTO_TEST_CASE(missing_cells_are_nan) {
 BOOST_AUTO_TEST_CASE(faults_and_ambiguities_are_named_with_their_line) {
   check_refused("node,value\n1,2\n\n2,abc\n", pair, "t.csv:4: the value \"abc\" is not a finite");
   check_refused("x,2\n2,3\n", pair, "t.csv:1: the node \"x\"");
+  check_refused("1,2\n#REF!,3\n", pair, "t.csv:2: the node \"#REF!\"");
+  check_refused("#DIV/0!\n2\n", {"node"}, "t.csv:1: the node \"#DIV/0!\"");
   check_refused("1,inf\n", pair, "t.csv:1: the value \"inf\"");
   check_refused("1\n2,3\n4,5\n", pair, "t.csv:1: expected the columns node,value");
   check_refused("1,2,3\n", pair, "t.csv:1: expected the columns node,value");
