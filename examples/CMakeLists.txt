@@ -1,0 +1,13 @@
+add_custom_target(examples)
+
+function(gmrf_example name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(examples ${name})
+endfunction()
+
+gmrf_example(partitioned_gaussian gmrf::gmrf)
+gmrf_example(large_lattice gmrf::gmrf)
+# This one borrows the program's PNG code, which is not part of the library.
+gmrf_example(inpaint_photograph gmrf_io)
