@@ -2,6 +2,7 @@
 #include "analysis/ordering.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "analysis/front_cost.hpp"
@@ -24,19 +25,25 @@ constexpr double job_over_factorisation = 3.2;
 /// A block with fewer pivots will be merged with others, and pays its share of such a front.
 constexpr Index merged_pivots = 8;
 
-/// What trying a method costs, in nanoseconds, and the share of the numeric time that it may be
-/// expected to save.
-struct Prospect {
+/// What an ordering costs, in nanoseconds.
+struct Method {
   double time_per_node;
   double time_per_entry;
-  double saving;
 };
 
 // AMD and METIS run on one core while the numeric work is shared, so their times are doubled.
-constexpr Prospect amd_after_mesh{300, 60, 0.02};
-constexpr Prospect metis_after_mesh{5000, 400, 0.05};
-constexpr Prospect dissection_after_amd{400, 100, 0.3};
-constexpr Prospect metis_after_amd{5000, 400, 0.6};
+constexpr Method amd{300, 60};
+constexpr Method metis{5000, 400};
+constexpr Method dissection{400, 100};
+
+/// The share of the numeric time that another method may be expected to save: on the dissection of
+/// a mesh, and on any other ordering.
+constexpr double saving_on_mesh = 0.02;
+constexpr double saving_otherwise = 0.5;
+
+/// Plane meshes take 0.7 to 2 flops for each (entry)^1.5. One that takes more than this has long
+/// edges after all, of a kind that `dissect_mesh` cannot see: those of a squared matrix.
+constexpr double most_flat_flops = 4;
 
 /// A graph whose node v stands for weights[v] rows, or for one if there are no weights.
 class Chooser {
@@ -52,28 +59,37 @@ class Chooser {
     const auto by_amd = [&] { return weighted_tree(amd_order(graph_)); };
     best_ = mesh ? *std::move(mesh) : by_amd();
     best_time_ = time_of(best_);
+    const double saving =
+        mesh && !is_too_costly_for_its_shape() ? saving_on_mesh : saving_otherwise;
     if (mesh) {
-      consider(amd_after_mesh, by_amd);
+      consider(amd, saving, by_amd);
     } else {
-      consider(dissection_after_amd, [&] { return dissect(graph_, weights_, stakes_, tasks_); });
+      consider(dissection, saving, [&] { return dissect(graph_, weights_, stakes_, tasks_); });
     }
-    consider(mesh ? metis_after_mesh : metis_after_amd,
-             [&] { return weighted_tree(metis_order(graph_)); });
+    consider(metis, saving, [&] { return weighted_tree(metis_order(graph_)); });
     return std::move(best_);
   }
 
  private:
   /// Tries a method if its expected saving exceeds its cost, and keeps the faster tree.
-  void consider(const Prospect& prospect, FunctionRef<EliminationTree()> method) {
+  void consider(const Method& method, double saving, FunctionRef<EliminationTree()> order) {
     const double cost =
-        prospect.time_per_node * graph_.columns + prospect.time_per_entry * graph_.entries();
-    if (prospect.saving * best_time_ <= cost) return;
+        method.time_per_node * graph_.columns + method.time_per_entry * graph_.entries();
+    if (saving * best_time_ <= cost) return;
     tasks_.advance(0);
-    EliminationTree tree = method();
+    EliminationTree tree = order();
     const double time = time_of(tree);
     if (time >= best_time_) return;
     best_ = std::move(tree);
     best_time_ = time;
+  }
+
+  [[nodiscard]] bool is_too_costly_for_its_shape() const {
+    double flops = 0;
+    for (Node block = 0; block < best_.blocks(); ++block) {
+      flops += front_flops(best_.pivots(block), best_.boundaries[block] / stakes_.weight);
+    }
+    return flops > most_flat_flops * std::pow(graph_.entries(), 1.5) && looks_locally_flat(graph_);
   }
 
   [[nodiscard]] EliminationTree weighted_tree(const Buffer<Node>& order) const {

@@ -5,12 +5,18 @@
 
 #include "analysis/ordering/grain.hpp"
 
+// A *stake* is a separator's time, in nanoseconds, for each unit of the work that would improve it.
+
 namespace gmrf::ordering {
 namespace {
 
-/// A survey gets six landmarks if its separator's time exceeds this for each entry of the graph.
-constexpr double six_landmarks_stake = 100;
-/// A region is surveyed anew if its separator's time exceeds this for each entry,
+/// A survey gets six landmarks, not four, if the component may have three dimensions: if its
+/// (widest level)² exceeds this for each node and pair of that node's neighbours,
+constexpr double solid_width = 0.15;
+/// or at this stake for each entry.
+constexpr double six_landmarks_stake = 3000;
+
+/// A region is surveyed anew at this stake for each entry,
 constexpr double new_survey_stake = 100;
 /// or if its cut is this many times less slender than an earlier one,
 constexpr double poor_cut_ratio = 2.5;
@@ -20,8 +26,8 @@ constexpr double least_surveyed_nodes = 100;
 constexpr double square_slenderness = 0.167;
 
 /// Differences of distances give straight cuts through the middle of what was surveyed. They are
-/// tried while a region is this share of it, and if its separator's time is this for each node.
-constexpr double differences_share = 0.06;
+/// tried while a region is this share of it, and at this stake for each node.
+constexpr double differences_share = 0.2;
 constexpr double differences_stake = 500;
 
 /// What refinement is assumed to leave of a level, until one has been refined.
@@ -29,17 +35,17 @@ constexpr double assumed_shrinkage = 0.7;
 /// On a lattice, a refinement that leaves more than this shows that level cuts are already minimal.
 constexpr double futile_shrinkage = 0.98;
 /// The thinnest band is cut if the saving expected exceeds this for each of its entries.
-constexpr double thin_band_stake = 20;
-/// Beyond that, bands get one entry for every so much of the refined separator's time.
+constexpr double thin_band_stake = 12;
+/// Beyond that, a band has as many entries as keep the refined separator's stake at this.
 constexpr double wide_band_stake = 100;
 /// A band holds at most this share of its region, and about this many levels: the time of a
 /// minimum cut grows faster than the band's thickness.
-constexpr double widest_band_share = 0.35;
-constexpr double most_band_levels = 12;
-/// At most this many directions are refined, and none whose level cut is this much worse than the
-/// best.
-constexpr double most_candidates = 4;
-constexpr double candidate_slack = 1.5;
+constexpr double widest_band_share = 0.45;
+constexpr double most_band_levels = 24;
+/// One more direction is refined each time that the stake grows by this factor,
+constexpr double candidate_ratio = 3;
+/// but none whose level cut is this much worse than the best.
+constexpr double candidate_slack = 3;
 
 bool needs_new_survey(const Outlook& outlook, double size, double separator) {
   if (size == outlook.surveyed || size < least_surveyed_nodes) return false;
@@ -58,12 +64,15 @@ bool differences_pay(const Outlook& outlook, double size) {
 
 Outlook survey_outlook(const Component& component, Node width, const Stakes& stakes, Point* points,
                        Tasks& tasks) {
-  const bool six = stakes.separator_time(width) > six_landmarks_stake * component.entries();
+  const double degree = component.mean_degree();
+  const double slenderness = static_cast<double>(width) * width / component.size();
+  const bool six = slenderness > solid_width * degree * degree ||
+                   stakes.separator_time(width) > six_landmarks_stake * component.entries();
   return {.box = survey(component, six ? 6 : 4, points, tasks),
           .stakes = stakes,
-          .degree = component.mean_degree(),
+          .degree = degree,
           .surveyed = component.size(),
-          .slenderness = static_cast<double>(width) * width / component.size(),
+          .slenderness = slenderness,
           .shrinkage = assumed_shrinkage};
 }
 
@@ -101,8 +110,10 @@ const BandCutter* Bisector::refine(const Graph& graph, std::span<const Point> re
   const double affordable = refined_time / (wide_band_stake * entries_per_node);
   const double nodes = std::min({affordable, widest_band_share * static_cast<double>(region.size()),
                                  most_band_levels * level});
-  const auto candidates = static_cast<Index>(
-      outlook.box.is_lattice ? 1 : std::clamp(affordable / nodes, 1.0, most_candidates));
+  Index candidates = 1;
+  for (double spare = affordable / nodes; spare >= candidate_ratio; spare /= candidate_ratio)
+    ++candidates;
+  if (outlook.box.is_lattice) candidates = 1;
   if (candidates > 1) std::ranges::stable_sort(cuts, {}, &LevelCut::score);
   if (std::ssize(bands_) < candidates) bands_.resize(candidates);
   Index loaded = 0;

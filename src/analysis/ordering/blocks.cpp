@@ -6,27 +6,46 @@
 #include <vector>
 
 #include "analysis/ordering/grain.hpp"
+#include "analysis/ordering/subgraph.hpp"
 
 namespace gmrf::ordering {
 namespace {
 
 constexpr Index blocks_per_task = 1024;
 
+/// Up to this many values are sorted by picking the least again and again, which has few branches.
+constexpr Index most_picked = 32;
+
 /// The blocks before `block` in which `node` has a neighbour, sorted and without repeats.
 std::span<const Node> earlier_blocks(const Pattern& graph, const Buffer<Node>& block_of, Node node,
                                      Node block, Buffer<Node>& scratch) {
   const std::span<const Node> neighbours = graph.column(node);
-  if (scratch.size() < neighbours.size()) scratch.resize(neighbours.size());
-  Node* last = scratch.data();
-  Node previous = block;
+  if (scratch.size() < neighbours.size() + most_picked)
+    scratch.resize(neighbours.size() + most_picked);
+  Node* const first = scratch.data() + most_picked;
+  Node* last = first;
+  Node least = block;
   for (const Node neighbour : neighbours) {
-    const Node other = block_of[neighbour];
-    *last = other;
-    last += static_cast<int>(other < block) & static_cast<int>(other != previous);
-    previous = other < block ? other : previous;
+    const Node other = *last = block_of[neighbour];
+    last += other < block ? 1 : 0;
+    least = std::min(least, other);
   }
-  std::sort(scratch.data(), last);
-  return {scratch.data(), std::unique(scratch.data(), last)};
+  if (last - first > most_picked) {
+    last = std::unique(first, last);
+    std::sort(first, last);
+    return {first, std::unique(first, last)};
+  }
+  Node* picked = scratch.data();
+  while (least < block) {
+    *picked++ = least++;
+    // What has been picked wraps round to a large unsigned number.
+    auto gap = static_cast<unsigned>(block - least);
+    for (const Node other : std::span(first, last)) {
+      gap = std::min(gap, static_cast<unsigned>(other - least));
+    }
+    least += static_cast<Node>(gap);
+  }
+  return {scratch.data(), picked};
 }
 
 }  // namespace
@@ -86,20 +105,25 @@ void count_boundaries(const Pattern& graph, std::span<const Node> weights, Elimi
         std::atomic_ref(from_later_tasks[block]).fetch_add(amount, std::memory_order_relaxed);
       }
     };
+    Buffer<Node> nodes;  // Those of leaves have no earlier neighbours.
+    for (Index block = std::max<Index>(begin, 1); block < end; ++block) {
+      if (tree.parents[block - 1] != block) continue;
+      nodes.insert(nodes.end(), nodes_of(block).begin(), nodes_of(block).end());
+    }
     Buffer<Node> scratch;
-    for (auto block = static_cast<Node>(begin); block < end; ++block) {
-      if (block == 0 || tree.parents[block - 1] != block) continue;  // A leaf.
-      for (const Node node : nodes_of(block)) {
-        const Node weight = weights.empty() ? 1 : weights[node];
-        const std::span<const Node> starts = earlier_blocks(graph, block_of, node, block, scratch);
-        for (std::size_t k = 0; k < starts.size(); ++k) {
-          Node meeting = block;
-          if (k + 1 < starts.size()) {
-            for (meeting = starts[k]; meeting < starts[k + 1];) meeting = tree.parents[meeting];
-          }
-          add(starts[k], weight);
-          add(meeting, -weight);
+    for (Node i = 0, count = static_cast<Node>(nodes.size()); i < count; ++i) {
+      prefetch_ahead(graph, nodes.data(), i, count);
+      const Node block = block_of[nodes[i]];
+      const Node weight = weights.empty() ? 1 : weights[nodes[i]];
+      const std::span<const Node> starts =
+          earlier_blocks(graph, block_of, nodes[i], block, scratch);
+      for (std::size_t k = 0; k < starts.size(); ++k) {
+        Node meeting = block;
+        if (k + 1 < starts.size()) {
+          for (meeting = starts[k]; meeting < starts[k + 1];) meeting = tree.parents[meeting];
         }
+        add(starts[k], weight);
+        add(meeting, -weight);
       }
     }
   });

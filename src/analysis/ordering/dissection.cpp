@@ -10,15 +10,9 @@
 namespace gmrf::ordering {
 namespace {
 
-/// A hub, such as a fixed or group effect, has more neighbours than both this number and this
-/// multiple of the mean. It would bring all nodes close together, so hubs go last, as one block.
-constexpr double least_hub_degree = 40;
-constexpr double hub_degree_ratio = 10;
-
 /// Lists the ordinary nodes in increasing order and then the hubs. Returns how many are ordinary.
 Node set_hubs_aside(const Pattern& graph, Buffer<Node>& order, Buffer<Node>& slots) {
-  const double mean = static_cast<double>(graph.entries()) / graph.columns;
-  const auto most = static_cast<Index>(std::max(least_hub_degree, hub_degree_ratio * mean));
+  const Node most = most_ordinary_degree(graph);
   Node ordinary = 0;
   Node first_hub = graph.columns;
   for (Node node = 0; node < graph.columns; ++node) {

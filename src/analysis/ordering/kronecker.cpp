@@ -12,7 +12,7 @@ constexpr Node least_nodes = 4096;
 constexpr Node least_factor_nodes = 3;
 /// The share of the product's entries that the graph must have. Five-point stencils, at 5/9, are
 /// below it: their best cuts are diagonal, which a product's never are.
-constexpr double least_fullness = 0.6;
+constexpr double least_fullness = 0.65;
 /// The nodes of a factor are shared among this many tasks, each with marks for all of them.
 constexpr Index factor_tasks = 16;
 

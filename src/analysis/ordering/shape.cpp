@@ -2,9 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 namespace gmrf::ordering {
 namespace {
+
+/// A hub has more neighbours than both this number and this multiple of the mean.
+constexpr double least_hub_degree = 40;
+constexpr double hub_degree_ratio = 10;
+
+/// From radius 2 to 4, a ball grows 3.2 to 4 times in a plane, and 5 to 8 times in space.
+constexpr double flat_growth = 4.4;
 
 /// Doubling a ball's radius multiplies its nodes by about 2^d in d dimensions. This allows five.
 constexpr Index greatest_doubling = 32;
@@ -58,6 +66,35 @@ bool balls_grow_slowly(const Component& component) {
 }
 
 }  // namespace
+
+Node most_ordinary_degree(const Graph& graph) {
+  const double mean = static_cast<double>(graph.entries()) / graph.columns;
+  const double most = std::max(least_hub_degree, hub_degree_ratio * mean);
+  return static_cast<Node>(std::min<double>(most, graph.columns));
+}
+
+bool looks_locally_flat(const Graph& graph) {
+  const Node most = most_ordinary_degree(graph);
+  constexpr int balls = 5;
+  int flat = 0;
+  for (int k = 0; k < balls; ++k) {
+    std::vector<Node> ball{sample(k, graph.columns)};
+    std::vector<bool> inside(graph.columns, false);
+    inside[ball[0]] = true;
+    std::array<std::size_t, 5> sizes{1};
+    for (std::size_t radius = 1, head = 0; radius < sizes.size(); ++radius) {
+      for (; head < sizes[radius - 1]; ++head) {
+        for (const Node node : graph.column(ball[head])) {
+          if (!inside[node] && degree(graph, node) <= most) ball.push_back(node);
+          inside[node] = true;
+        }
+      }
+      sizes[radius] = ball.size();
+    }
+    flat += sizes[4] < flat_growth * sizes[2] ? 1 : 0;
+  }
+  return 2 * flat > balls;
+}
 
 bool looks_like_lattice(const Graph& graph, Node begin, Node end) {
   std::array<Node, sample_size> degrees{};

@@ -15,6 +15,13 @@ constexpr int sample_size = 32;
                            32);
 }
 
+/// A node with more neighbours is a hub, such as a fixed or group effect. Hubs would bring all
+/// nodes close together, so they are set aside and ordered last.
+[[nodiscard]] Node most_ordinary_degree(const Graph& graph);
+
+/// Whether the neighbourhoods of a few nodes grow as they do in a plane.
+[[nodiscard]] bool looks_locally_flat(const Graph& graph);
+
 /// Whether half of a sample of the nodes from `begin` up to `end` share its greatest degree.
 [[nodiscard]] bool looks_like_lattice(const Graph& graph, Node begin, Node end);
 

@@ -51,12 +51,16 @@ struct Component {
   [[nodiscard]] Pattern pattern() const;
 };
 
-/// In a breadth-first search, starts loading the neighbours of nodes further down the queue.
-inline void prefetch_ahead(const Graph& graph, const Node* queue, Node head, Node tail) {
+/// Starts loading the neighbours of nodes further down a queue.
+/// Unless it is inlined early, GCC takes it for a function without effect and drops the call.
+[[gnu::always_inline]] inline void prefetch_ahead(const Graph& graph, const Node* queue, Node head,
+                                                  Node tail) {
   constexpr Node lead = 8;
   if (tail - head <= 2 * lead) return;
   __builtin_prefetch(&graph.starts[queue[head + 2 * lead]]);
-  __builtin_prefetch(&graph.indices[graph.starts[queue[head + lead]]]);
+  const Node* start = &graph.indices[graph.starts[queue[head + lead]]];
+  __builtin_prefetch(start);
+  __builtin_prefetch(&graph.indices[graph.starts[queue[head + lead] + 1] - 1]);
 }
 
 }  // namespace gmrf::ordering
