@@ -58,6 +58,15 @@ TextFile::TextFile(const std::string& path) : InputFile(path), text_(bytes()) {
   if (text_.find('\n') == std::string_view::npos) newline_ = '\r';
 }
 
+std::string_view TextFile::share_of(std::string_view lines, Share share) const {
+  const auto start = [&](Index index) -> std::size_t {
+    if (index == 0 || index == share.count) return index == 0 ? 0 : lines.size();
+    const std::size_t end = lines.find(newline_, lines.size() / share.count * index);
+    return end == std::string_view::npos ? lines.size() : end + 1;
+  };
+  return lines.substr(0, start(share.index + 1)).substr(start(share.index));
+}
+
 Index TextFile::line_of(const char* place) const {
   return 1 + std::count(text_.data(), place, newline_);
 }

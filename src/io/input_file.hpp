@@ -31,6 +31,12 @@ class InputFile {
   std::shared_ptr<const void> owner_;
 };
 
+/// One of several processes' parts of a file.
+struct Share {
+  Index index = 0;
+  Index count = 1;
+};
+
 /// UTF-8 text whose lines end in LF, CRLF or CR. Places in it are pointers, which become line
 /// numbers only when there is something to report.
 class TextFile : public InputFile {
@@ -50,6 +56,9 @@ class TextFile : public InputFile {
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     return line;
   }
+
+  /// Whole lines of `lines`, about as many bytes for each share. Only their ends are read.
+  [[nodiscard]] std::string_view share_of(std::string_view lines, Share share) const;
 
   /// The line, counted from 1, that holds `place`.
   [[nodiscard]] Index line_of(const char* place) const;

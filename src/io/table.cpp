@@ -62,7 +62,7 @@ double parse_cell(const TextFile& file, std::string_view cell, const std::string
 
 }  // namespace
 
-Table::Table(TextFile file, const std::vector<std::string>& expected)
+Table::Table(TextFile file, const std::vector<std::string>& expected, Share share)
     : file_(std::move(file)), layout_(recognise_layout(file_, expected)) {
   if (!std::ranges::all_of(expected, [&](const std::string& name) { return has_column(name); })) {
     std::string names;
@@ -73,6 +73,7 @@ Table::Table(TextFile file, const std::vector<std::string>& expected)
                         " but found " + excerpt(layout_.first_record) +
                         (may_be_decimal ? "; if the commas are decimal, add a header" : ""));
   }
+  layout_.body = file_.share_of(layout_.body, share);
   rows_.reserve(std::ranges::count(layout_.body, file_.newline()) + 1);
   for (std::string_view rest = layout_.body; !rest.empty();) {
     const std::string_view record = take_record(file_, rest);

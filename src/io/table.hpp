@@ -14,9 +14,9 @@ namespace gmrf::io {
 class Table {
  public:
   /// `expected` are the names, in lower case, of the columns that the caller needs, in the order
-  /// that a file without a header has them.
+  /// that a file without a header has them. Only the rows of `share` are read.
   /// @throws InvalidInput if those columns cannot be told.
-  Table(TextFile file, const std::vector<std::string>& expected);
+  Table(TextFile file, const std::vector<std::string>& expected, Share share = {});
 
   [[nodiscard]] const TextFile& file() const { return file_; }
   [[nodiscard]] Index rows() const { return std::ssize(rows_); }

@@ -44,23 +44,34 @@ void write_items(OutputFile& file, Index count, Index item_bytes,
 
 }  // namespace
 
-void write_node_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
-                      Tasks& tasks) {
+std::string node_table_header(const std::vector<NamedColumn>& columns) {
   std::string header = "node";
   for (const NamedColumn& column : columns) header += "," + column.name;
-  file.write(header + "\n");
+  return header + "\n";
+}
+
+Index longest_node_row(const std::vector<NamedColumn>& columns) {
+  return (std::ssize(columns) + 1) * (longest_number + 1);
+}
+
+char* put_node_row(char* out, Index node, const std::vector<NamedColumn>& columns, Index row) {
+  out = put_integer(out, node + 1);
+  for (const NamedColumn& column : columns) {
+    *out++ = ',';
+    out = put_number(out, column.values[row] + 0.0);  // −0 becomes 0
+  }
+  *out++ = '\n';
+  return out;
+}
+
+void write_node_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
+                      Tasks& tasks) {
+  file.write(node_table_header(columns));
   const auto format = [&](Index begin, Index end, char* out) {
-    for (Index row = begin; row < end; ++row) {
-      out = put_integer(out, row + 1);
-      for (const NamedColumn& column : columns) {
-        *out++ = ',';
-        out = put_number(out, column.values[row] + 0.0);  // −0 becomes 0
-      }
-      *out++ = '\n';
-    }
+    for (Index row = begin; row < end; ++row) out = put_node_row(out, row, columns, row);
     return out;
   };
-  write_items(file, rows, (std::ssize(columns) + 1) * (longest_number + 1), format, tasks);
+  write_items(file, rows, longest_node_row(columns), format, tasks);
 }
 
 void write_symmetric_matrix(OutputFile& file, const SparseView& matrix, Tasks& tasks) {

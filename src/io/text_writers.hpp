@@ -19,6 +19,11 @@ struct NamedColumn {
 void write_node_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
                       Tasks& tasks);
 
+/// The same file in parts: its first line, and the line of `node` with the values in `row`.
+[[nodiscard]] std::string node_table_header(const std::vector<NamedColumn>& columns);
+[[nodiscard]] Index longest_node_row(const std::vector<NamedColumn>& columns);
+char* put_node_row(char* out, Index node, const std::vector<NamedColumn>& columns, Index row);
+
 /// The lower triangle of `matrix`, which is column-major and without gaps, as a symmetric Matrix
 /// Market file.
 void write_symmetric_matrix(OutputFile& file, const SparseView& matrix, Tasks& tasks);
