@@ -15,6 +15,41 @@ namespace {
 /// Enough to tell any two numbers that a person would type.
 constexpr int shown_digits = 15;
 
+/// Calls repeated(row, first) for each row whose node was already in the row `first`.
+void for_each_repeat(const Buffer<Index>& nodes, Index size,
+                     FunctionRef<void(Index, Index)> repeated) {
+  Buffer<Index> first(size, -1);
+  for (Index row = 0; row < std::ssize(nodes); ++row) {
+    if (first[nodes[row]] < 0) {
+      first[nodes[row]] = row;
+    } else {
+      repeated(row, first[nodes[row]]);
+    }
+  }
+}
+
+Buffer<Index> distinct_nodes(const io::Table& table, Index size, const Options& options) {
+  Buffer<Index> nodes = as_nodes(table, complete_columns(table, {"node"}, options)[0], size);
+  for_each_repeat(nodes, size, [&](Index row, Index first) {
+    table.refuse(row, "node " + std::to_string(nodes[row] + 1) + " is already on line " +
+                          std::to_string(table.line(first)));
+  });
+  return nodes;
+}
+
+Buffer<double> read_matrix_column(const io::TextFile& file, Index size, const Options& options) {
+  const io::MatrixFile matrix(file, options);
+  const SparseView& view = matrix.entries();
+  if (view.columns != 1)
+    matrix.refuse_size("expected one column, not " + std::to_string(view.columns));
+  if (view.rows != size) matrix.refuse_size(size_mismatch(view.rows, size));
+  Buffer<double> values(size, 0.0);
+  for (Index e = 0; e < view.indices.size; ++e) values[view.indices[e]] += view.values[e];
+  return values;
+}
+
+}  // namespace
+
 std::vector<Buffer<double>> complete_columns(const io::Table& table,
                                              const std::vector<std::string>& names,
                                              const Options& options) {
@@ -46,52 +81,20 @@ Buffer<Index> as_nodes(const io::Table& table, const Buffer<double>& column, Ind
   return nodes;
 }
 
-/// Calls repeated(row, first) for each row whose node was already in the row `first`.
-void for_each_repeat(const Buffer<Index>& nodes, Index size,
-                     FunctionRef<void(Index, Index)> repeated) {
-  Buffer<Index> first(size, -1);
-  for (Index row = 0; row < std::ssize(nodes); ++row) {
-    if (first[nodes[row]] < 0) {
-      first[nodes[row]] = row;
-    } else {
-      repeated(row, first[nodes[row]]);
-    }
-  }
-}
-
-Buffer<Index> distinct_nodes(const io::Table& table, Index size, const Options& options) {
-  Buffer<Index> nodes = as_nodes(table, complete_columns(table, {"node"}, options)[0], size);
-  for_each_repeat(nodes, size, [&](Index row, Index first) {
-    table.refuse(row, "node " + std::to_string(nodes[row] + 1) + " is already on line " +
-                          std::to_string(table.line(first)));
-  });
-  return nodes;
-}
-
 std::string size_mismatch(Index values, Index size) {
   return "there are " + std::to_string(values) + " values, but the precision has " +
          std::to_string(size) + " nodes";
 }
 
-Buffer<double> read_matrix_column(const io::TextFile& file, Index size, const Options& options) {
-  const io::MatrixFile matrix(file, options);
-  const SparseView& view = matrix.entries();
-  if (view.columns != 1)
-    matrix.refuse_size("expected one column, not " + std::to_string(view.columns));
-  if (view.rows != size) matrix.refuse_size(size_mismatch(view.rows, size));
-  Buffer<double> values(size, 0.0);
-  for (Index e = 0; e < view.indices.size; ++e) values[view.indices[e]] += view.values[e];
-  return values;
+std::string value_column(const io::TextFile& file, const std::string& name) {
+  return std::ranges::count(io::recognise_layout(file, {name}).names, name) > 0 ? name : "value";
 }
-
-}  // namespace
 
 Buffer<double> read_values(const std::string& path, const std::string& name, Index size,
                            const Options& options) {
   const io::TextFile file(path);
   if (io::is_matrix_market(file)) return read_matrix_column(file, size, options);
-  const bool is_named = std::ranges::count(io::recognise_layout(file, {name}).names, name) > 0;
-  const std::string column = is_named ? name : "value";
+  const std::string column = value_column(file, name);
   const io::Table table(file, {column});
   Buffer<double> values = std::move(complete_columns(table, {column}, options)[0]);
   if (table.rows() == 0 && size > 0) file.refuse(size_mismatch(0, size));
@@ -119,9 +122,10 @@ NodeData read_fixes(const std::string& path, Index size, const Options& options)
   return data;
 }
 
-NodeData read_observations(const std::string& path, Index size, const Options& options) {
+NodeData read_observations(const std::string& path, Index size, const Options& options,
+                           io::Share share) {
   const std::vector<std::string> names{"node", "value", "sd"};
-  const io::Table table(io::TextFile(path), names);
+  const io::Table table(io::TextFile(path), names, share);
   std::vector<Buffer<double>> columns = complete_columns(table, names, options);
   NodeData data{as_nodes(table, columns[0], size), std::move(columns[1]), std::move(columns[2])};
   for (Index row = 0; row < table.rows(); ++row) {

@@ -6,6 +6,7 @@
 
 #include "gmrf/support/options.hpp"
 #include "gmrf/support/types.hpp"
+#include "io/table.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf::cli {
@@ -26,9 +27,21 @@ struct NodeData {
 
 /// Rows of node,value,sd.
 [[nodiscard]] NodeData read_observations(const std::string& path, Index size,
-                                         const Options& options);
+                                         const Options& options, io::Share share = {});
 
 /// Rows of different nodes.
 [[nodiscard]] Buffer<Index> read_nodes(const std::string& path, Index size, const Options& options);
+
+// The steps of those readers, for one that holds only a share of the rows.
+
+/// The named columns, in which no value may be missing.
+[[nodiscard]] std::vector<Buffer<double>> complete_columns(const io::Table& table,
+                                                           const std::vector<std::string>& names,
+                                                           const Options& options);
+[[nodiscard]] Buffer<Index> as_nodes(const io::Table& table, const Buffer<double>& column,
+                                     Index size);
+/// `name` if the file has such a column, and otherwise "value".
+[[nodiscard]] std::string value_column(const io::TextFile& file, const std::string& name);
+[[nodiscard]] std::string size_mismatch(Index values, Index size);
 
 }  // namespace gmrf::cli

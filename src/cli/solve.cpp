@@ -99,6 +99,9 @@ void run_solve(const SolveArguments& arguments, const Options& options) {
     refuse_precision(arguments.precision, error,
                      std::string(". Fix or observe one of them") +
                          (arguments.sum_to_zero ? "." : ", or use --sum-to-zero."));
+  } catch (const MemoryLimitExceeded& error) {
+    throw Error(error.message(1) +
+                ". For a field whose factor does not fit, use gmrf-mpi solve, which forms none");
   }
   outputs.commit();
 }
