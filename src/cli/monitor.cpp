@@ -61,6 +61,14 @@ void Monitor::show(double fraction) {
   is_showing_ = true;
 }
 
+bool Monitor::show_fit(int evaluations, double log_likelihood) {
+  if (!is_terminal_ || Clock::now() - started_ < patience) return true;
+  std::fprintf(stderr, "\rfitting: evaluation %d, log-likelihood %.2f\033[K", evaluations,
+               log_likelihood);
+  is_showing_ = true;
+  return true;
+}
+
 void Monitor::hide() {
   if (is_showing_) std::fputs("\r\033[K", stderr);
   is_showing_ = false;

@@ -29,6 +29,9 @@ class Monitor {
   /// For the library, which then sets the stage.
   [[nodiscard]] const Progress& progress() const { return progress_; }
 
+  /// Shows how a search for parameters is going. Returns true, as a FitProgress does to go on.
+  bool show_fit(int evaluations, double log_likelihood);
+
   /// The time so far in each stage, in the order of stage_names.
   [[nodiscard]] std::array<double, stage_names.size()> seconds();
 

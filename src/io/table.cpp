@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "io/first_fault.hpp"
@@ -74,6 +75,38 @@ Table::Table(TextFile file, const std::vector<std::string>& expected, Share shar
                         (may_be_decimal ? "; if the commas are decimal, add a header" : ""));
   }
   layout_.body = file_.share_of(layout_.body, share);
+  find_rows();
+}
+
+Table Table::with_header(TextFile file, const std::vector<std::string>& names) {
+  std::set<std::string> expected;
+  for (const std::string& name : names) expected.insert(lower_case(name));
+  Table table(std::move(file));
+  TableLayout& layout = table.layout_;
+  layout = recognise_layout(table.file_, {expected.begin(), expected.end()});
+  table.find_rows();
+  if (table.rows() == 0) table.file_.refuse("there are no rows");
+  Cells cells;
+  split_record(layout.first_record.substr(layout.first_record.starts_with('#') ? 1 : 0),
+               layout.separator, cells);
+  const bool has_row_names = layout.names.size() == cells.size() + 1 && layout.names[0].empty();
+  if (has_row_names) cells.insert(cells.begin(), "");
+  table.headings_.assign(cells.begin(), cells.end());
+  layout.names.clear();
+  std::string listing;
+  for (const std::string_view cell : cells) {
+    layout.names.push_back(lower_case(cell));
+    if (!cell.empty()) listing += (listing.empty() ? "" : ", ") + excerpt(cell);
+  }
+  for (const std::string& name : names) {
+    if (table.has_column(lower_case(name))) continue;
+    table.file_.refuse_at(layout.first_record.data(),
+                          "there is no column " + excerpt(name) + " among " + listing);
+  }
+  return table;
+}
+
+void Table::find_rows() {
   rows_.reserve(std::ranges::count(layout_.body, file_.newline()) + 1);
   for (std::string_view rest = layout_.body; !rest.empty();) {
     const std::string_view record = take_record(file_, rest);
@@ -86,12 +119,23 @@ bool Table::has_column(const std::string& name) const {
 }
 
 std::size_t Table::position(const std::string& name) const {
-  const auto count = std::ranges::count(layout_.names, name);
+  if (std::ranges::count(headings_, name) == 1)
+    return std::ranges::find(headings_, name) - headings_.begin();
+  const auto count = std::ranges::count(layout_.names, lower_case(name));
   if (count != 1) {
     file_.refuse_at(layout_.first_record.data(),
                     std::to_string(count) + " columns are named " + excerpt(name));
   }
-  return std::ranges::find(layout_.names, name) - layout_.names.begin();
+  return std::ranges::find(layout_.names, lower_case(name)) - layout_.names.begin();
+}
+
+void Table::split(Index row, Cells& cells) const {
+  split_record(rows_[row], layout_.separator, cells);
+  if (cells.size() > layout_.names.size()) {
+    refuse(row, "this row has " + std::to_string(cells.size()) + " cells, but the table has " +
+                    std::to_string(layout_.names.size()) + ": " + excerpt(rows_[row]));
+  }
+  cells.resize(layout_.names.size());
 }
 
 std::vector<Buffer<double>> Table::numbers(const std::vector<std::string>& names,
@@ -107,12 +151,7 @@ std::vector<Buffer<double>> Table::numbers(const std::vector<std::string>& names
     Cells cells;
     for (Index row = task * rows_per_task; row < std::min(rows(), (task + 1) * rows_per_task);
          ++row) {
-      split_record(rows_[row], layout_.separator, cells);
-      if (cells.size() > layout_.names.size()) {
-        refuse(row, "this row has " + std::to_string(cells.size()) + " cells, but the table has " +
-                        std::to_string(layout_.names.size()) + ": " + excerpt(rows_[row]));
-      }
-      cells.resize(layout_.names.size());
+      split(row, cells);
       for (std::size_t k = 0; k < names.size(); ++k) {
         columns[k][row] = parse_cell(file_, cells[positions[k]], names[k]);
         marks[task].note(cells[positions[k]]);

@@ -18,6 +18,10 @@ class Table {
   /// @throws InvalidInput if those columns cannot be told.
   Table(TextFile file, const std::vector<std::string>& expected, Share share = {});
 
+  /// A table whose header has all these `names`. Case matters only between names that differ in
+  /// nothing else. @throws InvalidInput, with the names that there are, if one is absent.
+  [[nodiscard]] static Table with_header(TextFile file, const std::vector<std::string>& names);
+
   [[nodiscard]] const TextFile& file() const { return file_; }
   [[nodiscard]] Index rows() const { return std::ssize(rows_); }
   [[nodiscard]] bool has_column(const std::string& name) const;
@@ -28,6 +32,19 @@ class Table {
   [[nodiscard]] std::vector<Buffer<double>> numbers(const std::vector<std::string>& names,
                                                     Tasks& tasks) const;
 
+  /// Of a table with_header(): each column's name as it is written.
+  [[nodiscard]] const std::vector<std::string>& headings() const { return headings_; }
+  [[nodiscard]] char separator() const { return layout_.separator; }
+
+  /// Where the named column is. @throws InvalidInput unless there is just one.
+  [[nodiscard]] std::size_t position(const std::string& name) const;
+
+  /// A row as it is written.
+  [[nodiscard]] std::string_view record(Index row) const { return rows_[row]; }
+
+  /// A row's cells, one for each column. @throws InvalidInput if it has more.
+  void split(Index row, Cells& cells) const;
+
   /// The line of a row, which is counted from 0.
   [[nodiscard]] Index line(Index row) const { return file_.line_of(rows_[row].data()); }
 
@@ -37,10 +54,12 @@ class Table {
   }
 
  private:
-  [[nodiscard]] std::size_t position(const std::string& name) const;
+  explicit Table(TextFile file) : file_(std::move(file)) {}
+  void find_rows();
 
   TextFile file_;
   TableLayout layout_;
+  std::vector<std::string> headings_;
   Buffer<std::string_view> rows_;
 };
 

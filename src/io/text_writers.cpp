@@ -1,5 +1,7 @@
 #include "io/text_writers.hpp"
 
+#include <algorithm>
+
 #include "io/numbers.hpp"
 #include "support/memory.hpp"
 
@@ -42,6 +44,54 @@ void write_items(OutputFile& file, Index count, Index item_bytes,
   }
 }
 
+/// A cell as split_record() gives it, and a comma. It takes at most 2 · size + 3 bytes.
+char* put_cell(char* out, std::string_view cell) {
+  const bool is_quoted = cell.find_first_of(",\"\r\n") != std::string_view::npos;
+  if (is_quoted) *out++ = '"';
+  for (std::size_t at = 0; at < cell.size(); ++at) {
+    *out++ = cell[at];
+    if (cell[at] != '"') continue;
+    *out++ = '"';
+    if (cell.substr(at).starts_with("\"\"")) ++at;  // It was doubled already.
+  }
+  if (is_quoted) *out++ = '"';
+  *out++ = ',';
+  return out;
+}
+
+/// The end of a line.
+char* put_values(char* out, const std::vector<NamedColumn>& columns, Index row) {
+  for (const NamedColumn& column : columns) {
+    out = put_number(out, column.values[row] + 0.0);  // −0 becomes 0
+    *out++ = ',';
+  }
+  out[-1] = '\n';
+  return out;
+}
+
+/// A header, and rows that start with what lead(row, cells, out) puts: at most `lead_bytes`, ending
+/// in a comma. `cells` is its scratch.
+void write_rows(OutputFile& file, std::vector<std::string> names, Index rows, Index lead_bytes,
+                FunctionRef<char*(Index, Cells&, char*)> lead,
+                const std::vector<NamedColumn>& columns, Tasks& tasks) {
+  for (const NamedColumn& column : columns) names.push_back(column.name);
+  std::string header;
+  for (const std::string& name : names) {
+    std::string cell(2 * name.size() + 3, ' ');
+    header.append(cell.data(), put_cell(cell.data(), name));
+  }
+  header.back() = '\n';
+  file.write(header);
+  const auto format = [&](Index begin, Index end, char* out) {
+    Cells cells;
+    for (Index row = begin; row < end; ++row) {
+      out = put_values(lead(row, cells, out), columns, row);
+    }
+    return out;
+  };
+  write_items(file, rows, lead_bytes + std::ssize(columns) * (longest_number + 1), format, tasks);
+}
+
 }  // namespace
 
 std::string node_table_header(const std::vector<NamedColumn>& columns) {
@@ -56,12 +106,8 @@ Index longest_node_row(const std::vector<NamedColumn>& columns) {
 
 char* put_node_row(char* out, Index node, const std::vector<NamedColumn>& columns, Index row) {
   out = put_integer(out, node + 1);
-  for (const NamedColumn& column : columns) {
-    *out++ = ',';
-    out = put_number(out, column.values[row] + 0.0);  // −0 becomes 0
-  }
-  *out++ = '\n';
-  return out;
+  *out++ = ',';
+  return put_values(out, columns, row);
 }
 
 void write_node_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
@@ -72,6 +118,41 @@ void write_node_table(OutputFile& file, Index rows, const std::vector<NamedColum
     return out;
   };
   write_items(file, rows, longest_node_row(columns), format, tasks);
+}
+
+void write_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
+                 Tasks& tasks) {
+  write_rows(
+      file, {}, rows, 0, [](Index /*row*/, Cells& /*cells*/, char* out) { return out; }, columns,
+      tasks);
+}
+
+void write_extended_table(OutputFile& file, const Table& table,
+                          const std::vector<NamedColumn>& columns, Tasks& tasks) {
+  std::vector<std::string> names = table.headings();
+  for (std::string& name : names) {
+    if (std::ranges::count(columns, name, &NamedColumn::name) == 0) continue;
+    do {
+      name.insert(0, "input_");
+    } while (std::ranges::count(table.headings(), name) > 0);
+  }
+  Index longest = 0;
+  for (Index row = 0; row < table.rows(); ++row)
+    longest = std::max(longest, std::ssize(table.record(row)));
+  const auto lead = [&](Index row, Cells& cells, char* out) {
+    table.split(row, cells);
+    for (const std::string_view cell : cells) {
+      if (table.separator() != ',' && cell.find(',') != std::string_view::npos &&
+          parse_number(cell)) {
+        out = std::ranges::replace_copy(cell, out, ',', '.').out;
+        *out++ = ',';
+      } else {
+        out = put_cell(out, cell);
+      }
+    }
+    return out;
+  };
+  write_rows(file, names, table.rows(), 2 * longest + 3 * std::ssize(names), lead, columns, tasks);
 }
 
 void write_symmetric_matrix(OutputFile& file, const SparseView& matrix, Tasks& tasks) {

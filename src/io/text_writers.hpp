@@ -6,6 +6,7 @@
 
 #include "gmrf/sparse/views.hpp"
 #include "io/outputs.hpp"
+#include "io/table.hpp"
 #include "support/tasks.hpp"
 
 namespace gmrf::io {
@@ -23,6 +24,15 @@ void write_node_table(OutputFile& file, Index rows, const std::vector<NamedColum
 [[nodiscard]] std::string node_table_header(const std::vector<NamedColumn>& columns);
 [[nodiscard]] Index longest_node_row(const std::vector<NamedColumn>& columns);
 char* put_node_row(char* out, Index node, const std::vector<NamedColumn>& columns, Index row);
+
+/// A CSV file of just these columns.
+void write_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
+                 Tasks& tasks);
+
+/// The rows of a Table::with_header() as CSV with decimal points, and these columns after them. A
+/// column of the table that has one of their names gets "input_" before it.
+void write_extended_table(OutputFile& file, const Table& table,
+                          const std::vector<NamedColumn>& columns, Tasks& tasks);
 
 /// The lower triangle of `matrix`, which is column-major and without gaps, as a symmetric Matrix
 /// Market file.

@@ -1,5 +1,6 @@
 #include <tiffio.h>
 #include <zlib.h>
+#include <cmath>
 
 #include <boost/algorithm/hex.hpp>
 
@@ -131,6 +132,16 @@ BOOST_AUTO_TEST_CASE(a_heat_map_gets_lighter_with_the_value_at_any_scale) {
     BOOST_TEST(lightness(0) == 0);
     for (Index x = 1; x < 21; ++x) BOOST_TEST(lightness(x) > lightness(x - 1));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_signed_heat_map_spans_its_scale_and_leaves_gaps_white) {
+  const io::Picture picture = io::heat_map({3, 1, 1, {-20, NAN, 30}}, -20, 30, "mean at time -1.5");
+  const auto brightness = [&](Index x) {
+    return picture.pixel(x)[0] + picture.pixel(x)[1] + picture.pixel(x)[2];
+  };
+  BOOST_TEST(brightness(0) == 0);
+  BOOST_TEST(brightness(1) == 3 * 255);
+  BOOST_TEST(brightness(2) == 255 + 250 + 190);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -125,4 +125,23 @@ BOOST_AUTO_TEST_CASE(a_written_table_reads_back_exactly) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_table_with_a_header_is_repeated_as_plain_csv) {
+  Tasks tasks({});
+  const auto repeated = [&](const std::string& text) {
+    const io::Table table = io::Table::with_header(io::TextFile(write("t.csv", text)), {"x"});
+    io::Outputs outputs;
+    io::write_extended_table(outputs.add(path("out.csv")), table,
+                             {{"sd", table.numbers({"x"}, tasks)[0].data()}}, tasks);
+    outputs.commit();
+    return read("out.csv");
+  };
+  BOOST_TEST(repeated("X,x,sd,note\n1,2.50,3\n") == "X,x,input_sd,note,sd\n1,2.50,3,,2.5\n");
+  BOOST_TEST(repeated("Title\nName;X\r\nHam, \"Lower\";1,5\r\n\"a\"\"\nb\";2\r\n") ==
+             "Name,X,sd\n\"Ham, \"\"Lower\"\"\",1.5,1.5\n\"a\"\"\nb\",2,2\n");
+  BOOST_TEST(repeated("\"x\" \"y\"\n\"1\" 5 6\n") == ",x,y,sd\n1,5,6,5\n");
+  BOOST_TEST(mentions(refusal([&] { repeated("East\n1\n"); }),
+                      "t.csv:1: there is no column \"x\" among \"East\""));
+  BOOST_TEST(mentions(refusal([&] { repeated("x,y\n"); }), "there are no rows"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
