@@ -1,0 +1,116 @@
+"""What each suite measures on one case."""
+
+import json
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from runner import Figures, Runner
+
+ORDERINGS = ("amd", "metis")
+
+
+def cholmod_sides(runner: Runner, task: str, case: str) -> dict[str, list[str | Path]]:
+    return {
+        f"cholmod {name}": runner.task(
+            "cholmod", task, case, ordering=name, order_file=runner.order(case, name)
+        )
+        for name in ORDERINGS
+    }
+
+
+def job(runner: Runner, case: str, figures: Figures) -> None:
+    sides = {
+        "gmrf": runner.task("field", "job", case),
+        "gmrf serial": runner.task("field", "job", case, threads=1),
+    }
+    runner.alternate(case, figures, sides | cholmod_sides(runner, "job", case), "job")
+
+
+def large(runner: Runner, case: str, figures: Figures) -> None:
+    job(runner, case, figures)
+    ours = runner.order(case, "gmrf")
+    sides = {"gmrf": runner.task("cholesky", "phases", case, order_file=ours)}
+    for side, command in cholmod_sides(runner, "phases", case).items():
+        if not (figures.beaten(side, "factor") and figures.beaten(side, "solve")):
+            sides[side] = command
+    for variant in ("classic", "two-level"):
+        sides[f"pardiso {variant}"] = runner.task("pardiso", "phases", case, variant=variant)
+    # These repeat each step themselves, so one turn is enough.
+    runner.run(case, figures, sides)
+    runner.run(case, figures, {"gmrf": runner.task("field", "samples", case)})
+    runner.run(case, figures, {"gmrf": runner.task("cholmod", "count", case, order_file=ours)})
+
+
+def inversion(runner: Runner, case: str, figures: Figures) -> None:
+    ours = runner.task("cholesky", "phases", case, order_file=runner.order(case, "gmrf"))
+    runner.run(case, figures, {"gmrf": ours})
+    if find_spec("selinv") is None:
+        return
+    order = runner.order(case, "metis")
+    if not order.exists():
+        metis = runner.task("cholmod", "job", case, ordering="metis", order_file=order)
+        runner.run(case, Figures(), {"cholmod metis": metis})
+    peer = Path(__file__).with_name("selinv_peer.py")
+    command = [sys.executable, "-B", peer, runner.matrix(case), order]
+    if peers := os.environ.get("GMRF_PEERS"):  # For their newer OpenBLAS.
+        command = ["env", f"LD_LIBRARY_PATH={peers}/lib", *command]
+    runner.run(case, figures, {"selinv": command})
+
+
+def small(runner: Runner, case: str, figures: Figures) -> None:
+    sides = {"gmrf": runner.task("cholesky", "small", case)} | cholmod_sides(runner, "small", case)
+    sides["eigen"] = runner.task("eigen", "small", case, order_file=runner.order(case, "metis"))
+    runner.alternate(case, figures, sides, "first", "repeat")
+
+
+def orderings(runner: Runner, case: str, figures: Figures) -> None:
+    sides = {"gmrf": runner.task("field", "job", case)}
+    for name in ORDERINGS:
+        sides[f"gmrf {name}"] = runner.task("field", "job", case, ordering=name)
+    runner.alternate(case, figures, sides)
+
+
+def singular(runner: Runner, case: str, figures: Figures) -> None:
+    sides = {
+        "gmrf": runner.task("field", "sum-to-zero", case),
+        "gmrf twin": runner.task("field", "proper-twin", case),
+    }
+    runner.alternate(case, figures, sides)
+
+
+def update(runner: Runner, case: str, figures: Figures) -> None:
+    runner.alternate(case, figures, {"gmrf": runner.task("field", "update", case)})
+
+
+def files(runner: Runner, case: str, figures: Figures) -> None:
+    if not runner.wanted("gmrf"):
+        return
+    # Imported here because they take longer to load than a small suite takes to run.
+    import numpy as np
+    from arrays import read_matrix
+    from scipy.io import mmwrite
+
+    matrix = read_matrix(runner.matrix(case))
+    precision, linear, output, report = (
+        runner.scratch / name for name in ("Q.mtx", "linear.csv", "out.csv", "report.json")
+    )
+    mmwrite(precision, matrix, symmetry="symmetric")
+    np.savetxt(linear, np.random.default_rng(0).normal(size=matrix.shape[0]), "%.17g")
+    solve = [runner.build / "gmrf", "solve", precision, "--linear", linear, "-o", output]
+    for _ in range(runner.rounds):
+        if runner.output(f"{case}: gmrf solve", [*solve, "--report", report]) is None:
+            return
+        seconds = json.loads(report.read_text())["seconds"]
+        for name in ("read", "write"):
+            figures.keep("gmrf", name, seconds.pop(name))
+        figures.keep("gmrf", "compute", sum(seconds.values()))
+
+
+def scale(runner: Runner, case: str, figures: Figures) -> None:
+    runner.alternate(case, figures, {"gmrf": runner.task("field", "job", case)})
+
+
+def span(runner: Runner, case: str, figures: Figures) -> None:
+    runner.alternate(case, figures, {"gmrf": runner.task("span", "span", case)})

@@ -1,0 +1,236 @@
+"""Each suite's tables and targets."""
+
+import math
+from collections.abc import Callable
+
+from report import Cases, Measure, Report
+from runner import Figures
+
+MEGABYTES, GIGA, MILLISECONDS, MICROSECONDS = 1e-6, 1e-9, 1e3, 1e6
+PEERS = ("cholmod", "pardiso")
+PHASES = ("analyse", "factor", "solve", "variances")
+# The cases whose separators are surfaces, so that large dense products dominate.
+SOLID = ("cube", "space-time")
+# What "the memory of a few vectors" is taken to mean.
+FEW_VECTORS = 10
+
+
+def ours(name: str, unit: float = 1, side: str = "gmrf") -> Measure:
+    return lambda figures: unit * figures.of(side, name)
+
+
+def best(name: str, *programs: str, unit: float = 1) -> Measure:
+    return lambda figures: unit * figures.best(name, *programs)
+
+
+def winner(name: str, *programs: str) -> Callable[[Figures], str]:
+    return lambda figures: figures.winner(name, *programs)
+
+
+def ratio(top: Measure, bottom: Measure) -> Measure:
+    return lambda figures: top(figures) / bottom(figures)
+
+
+def speed(name: str, *programs: str) -> Measure:
+    """How many times as fast as the fastest of these peers gmrf is."""
+    return ratio(best(name, *programs), ours(name))
+
+
+def among(cases: Cases, prefixes: tuple[str, ...], inside: bool = True) -> Cases:
+    return {case: cases[case] for case in cases if case.startswith(prefixes) == inside}
+
+
+def job(report: Report, cases: Cases) -> None:
+    cost = ratio(ours("job"), best("job", "cholmod"))
+    gain = ratio(ours("job", side="gmrf serial"), ours("job"))
+    columns = {
+        "nodes": ours("nodes"),
+        "gmrf": ours("job"),
+        "yardstick": best("job", "cholmod"),
+        "by": winner("job", "cholmod"),
+        "gmrf / yardstick": cost,
+        "one thread": ours("job", side="gmrf serial"),
+        "one / all": gain,
+    }
+    report.table("The job with all variances, and CHOLMOD's one solve (s)", cases, columns)
+    report.mean("job / yardstick", cases, cost, "≤", 0.5)
+    report.each("job / yardstick, each case", cases, cost, "≤", 1)
+    report.each("job on one thread / on all", cases, gain, "≥", 1.7)
+    memory(report, cases)
+
+
+def memory(report: Report, cases: Cases) -> None:
+    def yardstick(figures: Figures) -> float:
+        return MEGABYTES * figures.of(figures.winner("job", "cholmod"), "memory")
+
+    used, predicted = ours("memory", MEGABYTES), ours("predicted_memory", MEGABYTES)
+    least = best("memory", "cholmod", unit=MEGABYTES)
+    columns = {
+        "gmrf's job": used,
+        "predicted": predicted,
+        "CHOLMOD's factorisation": yardstick,
+        "gmrf / CHOLMOD": ratio(used, yardstick),
+        "with its leaner ordering": least,
+        "gmrf / that": ratio(used, least),
+    }
+    report.table("Peak memory beyond the input (MB)", cases, columns)
+    report.each("peak memory / CHOLMOD's", cases, ratio(used, yardstick), "≤", 1.1)
+    report.each(
+        "error of the predicted memory", cases, lambda f: abs(predicted(f) / used(f) - 1), "≤", 0.15
+    )
+
+
+def refactor(report: Report, cases: Cases) -> None:
+    rate = ratio(ours("true_flops", GIGA), ours("refactor"))
+    share = ratio(rate, ours("peak", GIGA, side="machine"))
+    cholmod, pardiso = speed("refactor", "cholmod"), speed("refactor", "pardiso")
+    variances = ratio(ours("variances"), ours("refactor"))
+    columns = {
+        "analyse": ours("analyse"),
+        "refactor": ours("refactor"),
+        "CHOLMOD": best("refactor", "cholmod"),
+        "PARDISO": best("refactor", "pardiso"),
+        "× CHOLMOD": cholmod,
+        "× PARDISO": pardiso,
+        "true GFLOP/s": rate,
+        "of peak": share,
+        "variances": ours("variances"),
+        "/ refactor": variances,
+    }
+    report.table("Refactoring and variances (s)", cases, columns)
+    flat, solid = among(cases, SOLID, inside=False), among(cases, SOLID)
+    report.mean("refactor speed / CHOLMOD's", cases, cholmod, "≥", 2)
+    report.each("refactor speed / CHOLMOD's, 2-D", flat, cholmod, "≥", 4)
+    report.each("refactor speed / PARDISO's, 2-D", flat, pardiso, "≥", 3)
+    report.each("refactor speed / CHOLMOD's, 3-D and space-time", solid, cholmod, "≥", 2)
+    report.each("refactor rate / peak, 3-D and space-time", solid, share, "≥", 0.7)
+    report.each("variances / refactor", cases, variances, "≤", 2)
+
+
+def large(report: Report, cases: Cases) -> None:
+    job(report, cases)
+    refactor(report, cases)
+    for name, title, extra in (
+        ("solve", "One solve", {}),
+        (
+            "samples",
+            "100 samples from given noise",
+            {"gmrf, seeded": ours("seeded_samples", MILLISECONDS)},
+        ),
+    ):
+        columns = {
+            "gmrf": ours(name, MILLISECONDS),
+            "CHOLMOD": best(name, "cholmod", unit=MILLISECONDS),
+            "PARDISO": best(name, "pardiso", unit=MILLISECONDS),
+            "× the faster": speed(name, *PEERS),
+        }
+        report.table(f"{title} (ms)", cases, columns | extra)
+        report.each(
+            f"{title.lower()}: speed / the faster peer's", cases, speed(name, *PEERS), "≥", 3
+        )
+
+
+def inversion(report: Report, cases: Cases) -> None:
+    gain = speed("variances", "selinv")
+    columns = {"gmrf": ours("variances"), "SelInv": best("variances", "selinv"), "× SelInv": gain}
+    report.table("All variances from a factor (s)", cases, columns)
+    report.each("variances: speed / SelInv's", cases, gain, "≥", 5)
+
+
+def small(report: Report, cases: Cases) -> None:
+    for name, title, bound in (
+        ("repeat", "Refactor and solve", 3),
+        ("first", "Analyse and factor", 1),
+    ):
+        gain = speed(name, "cholmod", "eigen")
+        columns = {
+            "nodes": ours("nodes"),
+            "gmrf": ours(name, MICROSECONDS),
+            "CHOLMOD": best(name, "cholmod", unit=MICROSECONDS),
+            "Eigen": best(name, "eigen", unit=MICROSECONDS),
+            "× the faster": gain,
+        }
+        report.table(f"{title}, small fields and pose graphs (µs)", cases, columns)
+        report.each(f"small: {title.lower()}, speed / the faster peer's", cases, gain, "≥", bound)
+
+
+def orderings(report: Report, cases: Cases) -> None:
+    amd, metis = ours("job", side="gmrf amd"), ours("job", side="gmrf metis")
+    cost = ratio(ours("job"), lambda figures: min(amd(figures), metis(figures)))
+    columns = {
+        "nodes": ours("nodes"),
+        "automatic": ours("job"),
+        "AMD": amd,
+        "METIS": metis,
+        "automatic / the better": cost,
+    }
+    report.table("The job on awkward graphs, by ordering (s)", cases, columns)
+    report.each("automatic ordering / the better of AMD and METIS", cases, cost, "≤", 1.5)
+
+
+def singular(report: Report, cases: Cases) -> None:
+    def vectors(figures: Figures) -> float:
+        extra = figures.of("gmrf", "memory") - figures.of("gmrf twin", "memory")
+        return extra / (8 * figures.of("gmrf", "nodes"))
+
+    twin = ours("job", side="gmrf twin")
+    cost = ratio(ours("job"), twin)
+    columns = {
+        "nodes": ours("nodes"),
+        "sum to zero": ours("job"),
+        "proper twin": twin,
+        "ratio": cost,
+        "more memory, in vectors": vectors,
+    }
+    report.table("The job with every component summing to zero (s)", cases, columns)
+    lattices, islands = (among(cases, ("intrinsic",), inside) for inside in (True, False))
+    report.each("sum-to-zero lattice / its proper twin", lattices, cost, "≤", 1.25)
+    report.each("many components: vectors beyond the twin", islands, vectors, "≤", FEW_VECTORS)
+
+
+def update(report: Report, cases: Cases) -> None:
+    cost = ratio(ours("update"), ours("again"))
+    columns = {"update": ours("update"), "starting again": ours("again"), "ratio": cost}
+    report.table("Mean and variances after 10 new observations (s)", cases, columns)
+    report.each("10 observations / starting again", cases, cost, "≤", 0.333)
+
+
+def files(report: Report, cases: Cases) -> None:
+    cost = ratio(lambda f: f.of("gmrf", "read") + f.of("gmrf", "write"), ours("compute"))
+    columns = {name: ours(name) for name in ("read", "write", "compute")}
+    report.table("`gmrf solve` (s)", cases, columns | {"files / computing": cost})
+    report.each("`gmrf solve`: files / computing", cases, cost, "<", 1)
+
+
+def scale(report: Report, cases: Cases) -> None:
+    rate = ratio(ours("flops", GIGA), ours("job"))
+    first, *others = cases
+    columns = {
+        "nodes": ours("nodes"),
+        "job (s)": ours("job"),
+        "GFLOP to factor": ours("flops", GIGA),
+        "those per second of job": rate,
+        "whole process (GB)": ours("process_memory", GIGA),
+    }
+    report.table("Growth", cases, columns)
+    report.each("growth: whole process (GB)", cases, ours("process_memory", GIGA), "≤", 16)
+    growth = ratio(lambda _: rate(cases[first]), rate)
+    report.each("growth of time / of flops", {case: cases[case] for case in others}, growth, "≤", 1)
+
+
+def span(report: Report, cases: Cases) -> None:
+    def total(kind: str, phases: tuple[str, ...]) -> Measure:
+        return lambda figures: math.fsum(figures.of("gmrf", f"{phase}_{kind}") for phase in phases)
+
+    parts = {phase: (phase,) for phase in PHASES} | {"job": PHASES}
+    parallelism = {
+        name: ratio(total("work", part), total("span", part)) for name, part in parts.items()
+    }
+    serial = {
+        name: ratio(total("serial", part), total("span", part)) for name, part in parts.items()
+    }
+    report.table("Work over critical path, with tasks cut for 64 threads", cases, parallelism)
+    report.table("The share of each critical path that is outside all tasks", cases, serial)
+    million = among(cases, ("lattice-1000", "thin-plate-1024"))
+    for phase in PHASES:
+        report.each(f"work / critical path: {phase}", million, parallelism[phase], "≥", 32)
