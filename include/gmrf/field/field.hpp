@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "gmrf/analysis/analysis.hpp"
@@ -96,6 +98,13 @@ class GMRF_API Field {
 
   /// The analysis of precision(), with the size and cost of its factor.
   [[nodiscard]] Analysis analysis(const Progress& progress = {}) const;
+
+  /// The field with its options, fixes, constraints and null space, but no analysis or factor. The
+  /// bytes carry a format version, and are in this machine's byte order.
+  [[nodiscard]] std::string to_bytes() const;
+
+  /// @throws InvalidInput if the bytes are malformed, or of another format version.
+  [[nodiscard]] static Field from_bytes(std::string_view bytes);
 
   // Means and samples.
 
