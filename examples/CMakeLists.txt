@@ -11,3 +11,10 @@ gmrf_example(partitioned_gaussian gmrf::gmrf)
 gmrf_example(large_lattice gmrf::gmrf)
 # This one borrows the program's PNG code, which is not part of the library.
 gmrf_example(inpaint_photograph gmrf_io)
+
+enable_language(C)
+add_executable(laplace_step laplace_step.c)
+target_link_libraries(laplace_step PRIVATE gmrf::gmrf m)
+set_target_properties(laplace_step PROPERTIES
+  C_STANDARD 99 C_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(examples laplace_step)

@@ -1,0 +1,28 @@
+# What the build needs, for machines without apt:
+#   conda env create -f cmake/environment.yml && conda activate gmrf
+name: gmrf
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  # The core
+  - eigen
+  - suitesparse
+  - tbb-devel
+  - libhwy
+  # Models and fitting
+  - nlopt
+  # The program and the examples
+  - cli11
+  - fast_float
+  - fmt
+  - nlohmann_json
+  - libpng
+  - libtiff
+  - zlib
+  # The tests
+  - libboost-devel

@@ -1,0 +1,3 @@
+#include "gmrf/c/gmrf.h"
+
+const char* gmrf_version() { return GMRF_VERSION; }
