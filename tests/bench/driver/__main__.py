@@ -20,7 +20,8 @@ from runner import Figures, Runner
 SUITES: dict[str, str | list[str]] = {
     "job": "large",
     "large": "large",
-    "inversion": "large",
+    # SelInv is slow on the other large cases.
+    "inversion": ["lattice-1000", "matern-500", "mesh-250000", "cube-40"],
     "small": "small",
     "orderings": "awkward",
     "singular": "singular",

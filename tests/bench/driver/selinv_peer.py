@@ -21,7 +21,7 @@ def call(name: str, *arguments: int | np.ndarray) -> None:
     """Every argument is passed by address, as in Fortran."""
     arrays = [np.array(value, np.int32) if isinstance(value, int) else value for value in arguments]
     status = getattr(LIBRARY, name)(*(array.ctypes for array in arrays))
-    if status != 0:
+    if status < 0:
         sys.exit(f"{name} returned {status}")
 
 
