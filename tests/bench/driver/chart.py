@@ -9,7 +9,7 @@ from tables import best, ours
 
 COLOURS = {"gmrf": "#0072b2", "CHOLMOD": "#e69f00", "PARDISO": "#999999"}
 PANELS = {
-    "job": "From a bare matrix: gmrf with all\nvariances, CHOLMOD with none",
+    "job": "From a bare matrix:\ngmrf with all variances,\nCHOLMOD with none",
     "refactor": "Refactor",
     "solve": "One solve",
     "samples": "100 samples",
