@@ -1,0 +1,34 @@
+// The likelihood of one row, as a function of its linear predictor η.
+#pragma once
+
+#include "fit/regression_data.hpp"
+
+namespace gmrf {
+
+/// log p(y | η) without its constant, and its derivatives by η.
+struct RowLikelihood {
+  double value = 0;
+  double score = 0;
+  double weight = 0;    ///< Minus the second derivative.
+  double skewness = 0;  ///< The derivative of the weight.
+};
+
+/// All zero for a row that is missing or exact. `noise` is the sd of Gaussian data.
+[[nodiscard]] RowLikelihood row_likelihood(const RegressionData& data, Index row, double predictor,
+                                           double noise);
+
+/// What row_likelihood() leaves out of its value, besides −log noise for Gaussian data.
+[[nodiscard]] double row_constant(const RegressionData& data, Index row);
+
+/// A rough η from an observed row alone.
+[[nodiscard]] double empirical_predictor(const RegressionData& data, Index row);
+
+/// log ∫ p(y | η) N(η; mean, variance) dη for an observed row, whose integrand is largest near
+/// `mode`.
+[[nodiscard]] double log_predictive_density(const RegressionData& data, Index row, double mean,
+                                            double variance, double mode, double noise);
+
+/// log √(2π).
+constexpr double log_root_two_pi = 0.91893853320467274178;
+
+}  // namespace gmrf

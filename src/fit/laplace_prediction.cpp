@@ -1,0 +1,123 @@
+#include "fit/family.hpp"
+#include "fit/laplace.hpp"
+#include "sparse/algebra.hpp"
+
+namespace gmrf {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+/// If the other rows supply less than this fraction of a row's precision, they supply none.
+constexpr double least_outside_share = 1e-12;
+
+std::vector<double> as_vector(const VectorXd& values) {
+  return {values.data(), values.data() + values.size()};
+}
+
+LeaveOneOut starting_from(const Marginals::Part& fitted) {
+  return {fitted.means, fitted.variances,
+          std::vector(fitted.means.size(), std::numeric_limits<double>::quiet_NaN())};
+}
+
+}  // namespace
+
+VectorXd Laplace::coefficient_means() {
+  return design_->covariates.transform * (mode_.coefficients + spread().shift.coefficients);
+}
+
+VectorXd Laplace::coefficient_variances() const {
+  return whitened(design_->covariates.transform).rowwise().squaredNorm();
+}
+
+RowPosterior Laplace::rows() {
+  const Spread& known = spread();
+  const VectorXd variances = data_.has_counts()
+                                 ? known.row_variances
+                                 : design_->row_variances(known.covariance.values, tasks_);
+  RowPosterior result{
+      {1, as_vector(predictors_ + predictors_of(known.shift)),
+       as_vector(variances + whitened(covariates_.residuals).rowwise().squaredNorm())},
+      {}};
+  result.left_out = is_exact() ? leave_out_exact(result.fitted) : leave_out_noisy(result.fitted);
+  return result;
+}
+
+// Dividing the marginal of ηᵢ by row i's Gaussian term leaves the precision 1/vᵢ − wᵢ, and undoes
+// the pull of its score and of its own skewness.
+LeaveOneOut Laplace::leave_out_noisy(const Marginals::Part& fitted) {
+  LeaveOneOut result = starting_from(fitted);
+  constexpr Index integrals_per_task = 256;
+  tasks_.for_ranges(data_.rows(), integrals_per_task, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      if (!data_.is_observed(row)) continue;
+      const double variance = fitted.variances[row];
+      const double share = 1 - weights_[row] * variance;
+      const double pull = scores_[row] - weights_[row] * (fitted.means[row] - predictors_[row]) -
+                          skewnesses_[row] * variance / 2;
+      const bool is_determined = share > least_outside_share;
+      result.variances[row] =
+          is_determined ? variance / share : std::numeric_limits<double>::infinity();
+      if (is_determined) result.means[row] -= result.variances[row] * pull;
+      result.log_densities[row] = log_predictive_density(
+          data_, row, result.means[row], result.variances[row], predictors_[row], noise());
+    }
+  });
+  return result;
+}
+
+// With the unobserved nodes a and the coefficients integrated out, the observed node j has the
+// precision Λ_jj − Λ_ja Σ Λ_aj − (ΛG)_j S⁻¹ (ΛG)_jᵀ given the others.
+LeaveOneOut Laplace::leave_out_exact(const Marginals::Part& fitted) {
+  const SparseMatrix& prior = priors_.front();
+  const SparseMatrix links =
+      build_columns(prior.rows(), prior.rows(), tasks_, [&](Node j, const auto& emit) {
+        for_column(prior, j, [&](Node i, double value) {
+          if (design_->unobserved[i] > design_->unobserved[j]) emit(i, value);
+        });
+      });
+  VectorXd lost = VectorXd::Zero(prior.rows());
+  if (!links.values.empty())
+    factor_.engine().variances(links, {lost.data(), lost.data() + lost.size()}, tasks_);
+  lost += whitened(covariates_.stiffness).rowwise().squaredNorm();
+  LeaveOneOut result = starting_from(fitted);
+  for (Index row = 0; row < data_.rows(); ++row) {
+    if (!data_.is_observed(row)) continue;
+    const Node j = design_->by_row.pattern->column(row).front();
+    const double precision = prior.at(j, j) - lost[j];
+    const bool is_determined = precision > least_outside_share * prior.at(j, j);
+    result.variances[row] = is_determined ? 1 / precision : std::numeric_limits<double>::infinity();
+    if (is_determined) result.means[row] -= stiffness_[j] / precision;
+    result.log_densities[row] =
+        log_predictive_density(data_, row, result.means[row], result.variances[row], 0, 0);
+  }
+  return result;
+}
+
+// Var(aᵀx + cᵀβ) = aᵀΣa + (c − Gᵀa)ᵀ S⁻¹ (c − Gᵀa).
+Marginals::Part Laplace::predict(const SparseMatrix& by_row, const MatrixXd& covariates) {
+  Latent mean = mode_;
+  if (data_.has_counts()) {
+    mean.fields += spread().shift.fields;
+    mean.coefficients += spread().shift.coefficients;
+  }
+  const MatrixXd orthogonal = covariates * design_->covariates.transform;
+  VectorXd variances(by_row.columns());
+  const std::span<double> target(variances.data(), variances.size());
+  if (is_exact()) {
+    SparseMatrix uncertain = by_row;
+    for (Index e = 0; e < by_row.pattern->entries(); ++e)
+      uncertain.values[e] *= design_->unobserved[by_row.pattern->indices[e]];
+    factor_.engine().variances(uncertain, target, tasks_);
+  } else {
+    factor_.engine().variances(by_row, target, tasks_);
+  }
+  variances += whitened(orthogonal - transposed_times(by_row, covariates_.fields, tasks_))
+                   .rowwise()
+                   .squaredNorm();
+  return {1,
+          as_vector(transposed_times(by_row, mean.fields, tasks_) + orthogonal * mean.coefficients),
+          as_vector(variances)};
+}
+
+}  // namespace gmrf

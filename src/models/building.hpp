@@ -1,0 +1,36 @@
+// Pieces from which models are made.
+#pragma once
+
+#include "gmrf/models/model.hpp"
+#include "sparse/matrix.hpp"
+#include "support/tasks.hpp"
+
+namespace gmrf {
+
+/// For calls that take no options, and so must not assume that other threads are theirs to use.
+[[nodiscard]] inline Tasks one_thread() { return Tasks({.threads = 1}); }
+
+/// A view that owns `matrix`.
+[[nodiscard]] inline SparseView owning_view(SparseMatrix matrix) {
+  return view_of(std::make_shared<const SparseMatrix>(std::move(matrix)));
+}
+
+/// `count` as a number of nodes. @throws InvalidInput if it is below `least` or too large.
+Node checked_node_count(Index count, Index least, const std::string& model);
+
+[[nodiscard]] SparseMatrix identity_matrix(Node size);
+
+/// One of a model's traits, which has no columns if it is absent.
+[[nodiscard]] SparseMatrix trait_columns(const SparseView& trait, Index rows);
+
+/// The matrices along the diagonal of one.
+[[nodiscard]] SparseMatrix block_diagonal(std::span<const SparseMatrix> blocks);
+
+/// The number of independent columns.
+[[nodiscard]] Index column_rank(const SparseMatrix& columns);
+
+/// The model structure/sd², for a structure of that rank and log-determinant.
+[[nodiscard]] ModelPointer scaled_model(SparseMatrix structure, Index rank, double log_determinant,
+                                        ModelTraits traits);
+
+}  // namespace gmrf
