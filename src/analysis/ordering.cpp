@@ -16,6 +16,8 @@ namespace gmrf {
 namespace ordering {
 namespace {
 
+/// Up to this many nodes, fill hardly matters and dissection is the quickest to find.
+constexpr Node most_tiny_nodes = 128;
 /// On an irregular graph of up to this many nodes, minimum degree leaves less fill than dissection
 /// and takes about as long.
 constexpr Node most_small_nodes = 5000;
@@ -123,7 +125,8 @@ EliminationTree order_with_twins_merged(const Pattern& graph, const Options& opt
   const std::span<const Node> weights = twins ? twins->weights : std::span<const Node>();
   const Stakes stakes{static_cast<double>(graph.columns) / merged.columns,
                       static_cast<double>(std::max(1, options.expected_factorisations))};
-  EliminationTree tree = options.ordering == Ordering::dissection
+  EliminationTree tree = options.ordering == Ordering::dissection ||
+                                 (graph.columns <= most_tiny_nodes && stakes.factorisations == 1)
                              ? dissect(merged, weights, stakes, tasks)
                              : Chooser(merged, weights, stakes, tasks).choose();
   return twins ? twins->expand(std::move(tree)) : std::move(tree);

@@ -17,7 +17,7 @@ constexpr double solid_width = 0.15;
 constexpr double six_landmarks_stake = 3000;
 
 /// A region is surveyed anew at this stake for each entry,
-constexpr double new_survey_stake = 100;
+constexpr double new_survey_stake = 70;
 /// or if its cut is this many times less slender than an earlier one,
 constexpr double poor_cut_ratio = 2.5;
 /// but never if it has fewer nodes than this.
@@ -37,13 +37,14 @@ constexpr double futile_shrinkage = 0.98;
 /// The thinnest band is cut if the saving expected exceeds this for each of its entries.
 constexpr double thin_band_stake = 12;
 /// Beyond that, a band has as many entries as keep the refined separator's stake at this.
-constexpr double wide_band_stake = 100;
-/// A band holds at most this share of its region, and about this many levels: the time of a
-/// minimum cut grows faster than the band's thickness.
+constexpr double wide_band_stake = 50;
+/// The time for each entry of a band grows in proportion to its levels beyond this many.
+constexpr double cheap_band_levels = 4;
+/// A band holds at most this share of its region, and about this many levels.
 constexpr double widest_band_share = 0.45;
 constexpr double most_band_levels = 24;
 /// One more direction is refined each time that the stake grows by this factor,
-constexpr double candidate_ratio = 3;
+constexpr double candidate_ratio = 2.5;
 /// but none whose level cut is this much worse than the best.
 constexpr double candidate_slack = 3;
 
@@ -52,6 +53,23 @@ bool needs_new_survey(const Outlook& outlook, double size, double separator) {
   if (separator * separator > poor_cut_ratio * outlook.slenderness * size) return true;
   return outlook.shrinkage < 1 &&
          outlook.stakes.separator_time(separator) > new_survey_stake * (outlook.degree + 1) * size;
+}
+
+/// How to spend on refinement: the nodes in each band, and how many directions get one.
+struct Effort {
+  double nodes;
+  Index candidates;
+};
+
+Effort effort_for(const Outlook& outlook, double size, double level) {
+  const double affordable = outlook.stakes.separator_time(outlook.shrinkage * level) /
+                            (wide_band_stake * (outlook.degree + 1));
+  const double cheap = cheap_band_levels * level;
+  const double nodes = std::min({affordable, std::sqrt(affordable * cheap),
+                                 widest_band_share * size, most_band_levels * level});
+  const double spare = affordable / (nodes * std::max(1.0, nodes / cheap));
+  if (outlook.box.is_lattice || spare < candidate_ratio) return {nodes, 1};
+  return {nodes, 1 + static_cast<Index>(std::log(spare) / std::log(candidate_ratio))};
 }
 
 bool differences_pay(const Outlook& outlook, double size) {
@@ -107,23 +125,18 @@ const BandCutter* Bisector::refine(const Graph& graph, std::span<const Point> re
   const double saving = outlook.stakes.separator_time(level) - refined_time;
   if (saving <= thin_band_stake * entries_per_node * 2 * level) return nullptr;
 
-  const double affordable = refined_time / (wide_band_stake * entries_per_node);
-  const double nodes = std::min({affordable, widest_band_share * static_cast<double>(region.size()),
-                                 most_band_levels * level});
-  Index candidates = 1;
-  for (double spare = affordable / nodes; spare >= candidate_ratio; spare /= candidate_ratio)
-    ++candidates;
-  if (outlook.box.is_lattice) candidates = 1;
+  const Effort effort = effort_for(outlook, static_cast<double>(region.size()), level);
+  const Index candidates = std::min(effort.candidates, std::ssize(cuts));
   if (candidates > 1) std::ranges::stable_sort(cuts, {}, &LevelCut::score);
   if (std::ssize(bands_) < candidates) bands_.resize(candidates);
   Index loaded = 0;
-  for (const LevelCut& cut : cuts.first(std::min(candidates, std::ssize(cuts)))) {
+  for (const LevelCut& cut : cuts.first(candidates)) {
     if (cut.score > candidate_slack * cuts[0].score) break;
-    const Band band = band_around(cut, nodes);
+    const Band band = band_around(cut, effort.nodes);
     if (band.low < band.high) bands_[loaded++].load(graph, region, band, slots);
   }
   if (loaded == 0) return nullptr;
-  for_each_if(nodes * entries_per_node >= entries_per_task, tasks, loaded,
+  for_each_if(effort.nodes * entries_per_node >= entries_per_task, tasks, loaded,
               [&](Index k) { bands_[k].cut(); });
 
   const auto score = [](const BandCutter& band) { return band.split().score(); };
