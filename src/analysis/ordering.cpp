@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "analysis/front_cost.hpp"
@@ -28,15 +29,18 @@ constexpr double job_over_factorisation = 3.2;
 constexpr Index merged_pivots = 8;
 
 /// What an ordering costs, in nanoseconds.
-struct Method {
-  double time_per_node;
-  double time_per_entry;
+struct Price {
+  double per_node;
+  double per_entry;
+  double per_hub_pair = 0;  ///< For each pair of neighbours of a hub.
 };
 
-// AMD and METIS run on one core while the numeric work is shared, so their times are doubled.
-constexpr Method amd{300, 60};
-constexpr Method metis{5000, 400};
-constexpr Method dissection{400, 100};
+// AMD and METIS run on one core while the numeric work is shared, so their prices are doubled.
+constexpr Price amd_price{300, 60, 20};
+constexpr Price metis_price{5000, 400};
+constexpr Price dissection_price{400, 100};
+/// AMD ignores nodes with more neighbours than this multiple of √n. It is slow with lesser hubs.
+constexpr double amd_dense_ratio = 10;
 
 /// The share of the numeric time that another method may be expected to save: on the dissection of
 /// a mesh, and on any other ordering.
@@ -47,46 +51,70 @@ constexpr double saving_otherwise = 0.5;
 /// edges after all, of a kind that `dissect_mesh` cannot see: those of a squared matrix.
 constexpr double most_flat_flops = 4;
 
+/// How many hubs there are, and the pairs of neighbours of those that AMD does not ignore.
+struct Hubs {
+  explicit Hubs(const Pattern& graph) {
+    const Node most = most_ordinary_degree(graph);
+    const double ignored = amd_dense_ratio * std::sqrt(graph.columns);
+    for (Node node = 0; node < graph.columns; ++node) {
+      const Node neighbours = degree(graph, node);
+      if (neighbours <= most) continue;
+      ++count;
+      pairs += neighbours < ignored ? static_cast<double>(neighbours) * neighbours : 0;
+    }
+  }
+
+  double count = 0;
+  double pairs = 0;
+};
+
 /// A graph whose node v stands for weights[v] rows, or for one if there are no weights.
 class Chooser {
  public:
   Chooser(const Pattern& graph, std::span<const Node> weights, const Stakes& stakes, Tasks& tasks)
-      : graph_(graph), weights_(weights), stakes_(stakes), tasks_(tasks) {}
+      : graph_(graph), weights_(weights), stakes_(stakes), tasks_(tasks), hubs_(graph) {}
 
   EliminationTree choose() {
+    const auto by_amd = [&] { return weighted_tree(amd_order(graph_)); };
+    const auto by_metis = [&] { return weighted_tree(metis_order(graph_)); };
+    const auto by_dissection = [&] { return dissect(graph_, weights_, stakes_, tasks_); };
     std::optional<EliminationTree> mesh;
     if (graph_.columns > most_small_nodes || looks_like_lattice(graph_, 0, graph_.columns)) {
       mesh = dissect_mesh(graph_, weights_, stakes_, tasks_);
     }
-    const auto by_amd = [&] { return weighted_tree(amd_order(graph_)); };
-    best_ = mesh ? *std::move(mesh) : by_amd();
-    best_time_ = time_of(best_);
-    const double saving =
-        mesh && !is_too_costly_for_its_shape() ? saving_on_mesh : saving_otherwise;
+    double saving = saving_otherwise;
     if (mesh) {
-      consider(amd, saving, by_amd);
+      offer(*std::move(mesh));
+      if (!is_suspect()) saving = saving_on_mesh;
+      consider(amd_price, saving, by_amd);
     } else {
-      consider(dissection, saving, [&] { return dissect(graph_, weights_, stakes_, tasks_); });
+      const bool amd_is_slow = time_of(amd_price) > time_of(metis_price);
+      offer(amd_is_slow ? by_dissection() : by_amd());
+      if (!amd_is_slow) consider(dissection_price, saving, by_dissection);
     }
-    consider(metis, saving, [&] { return weighted_tree(metis_order(graph_)); });
+    consider(metis_price, saving, by_metis);
     return std::move(best_);
   }
 
  private:
-  /// Tries a method if its expected saving exceeds its cost, and keeps the faster tree.
-  void consider(const Method& method, double saving, FunctionRef<EliminationTree()> order) {
-    const double cost =
-        method.time_per_node * graph_.columns + method.time_per_entry * graph_.entries();
-    if (saving * best_time_ <= cost) return;
+  /// Tries a method if its expected saving exceeds its price.
+  void consider(const Price& price, double saving, FunctionRef<EliminationTree()> order) {
+    if (saving * best_time_ <= time_of(price)) return;
     tasks_.advance(0);
-    EliminationTree tree = order();
+    offer(order());
+  }
+
+  void offer(EliminationTree tree) {
     const double time = time_of(tree);
     if (time >= best_time_) return;
     best_ = std::move(tree);
     best_time_ = time;
   }
 
-  [[nodiscard]] bool is_too_costly_for_its_shape() const {
+  /// Whether the dissection of what looked like a mesh has a large block of hubs, or more flops
+  /// than the mesh's shape explains.
+  [[nodiscard]] bool is_suspect() const {
+    if (hubs_.count * hubs_.count > graph_.entries()) return true;
     double flops = 0;
     for (Node block = 0; block < best_.blocks(); ++block) {
       flops += front_flops(best_.pivots(block), best_.boundaries[block] / stakes_.weight);
@@ -98,6 +126,11 @@ class Chooser {
     EliminationTree tree = tree_of_ordering(graph_, order, tasks_);
     if (!weights_.empty()) count_boundaries(graph_, weights_, tree, tasks_);
     return tree;
+  }
+
+  [[nodiscard]] double time_of(const Price& price) const {
+    return price.per_node * graph_.columns + price.per_entry * graph_.entries() +
+           price.per_hub_pair * hubs_.pairs;
   }
 
   [[nodiscard]] double time_of(const EliminationTree& tree) const {
@@ -114,8 +147,9 @@ class Chooser {
   std::span<const Node> weights_;
   Stakes stakes_;
   Tasks& tasks_;
+  Hubs hubs_;
   EliminationTree best_;
-  double best_time_ = 0;
+  double best_time_ = std::numeric_limits<double>::infinity();
 };
 
 EliminationTree order_with_twins_merged(const Pattern& graph, const Options& options,
@@ -125,8 +159,8 @@ EliminationTree order_with_twins_merged(const Pattern& graph, const Options& opt
   const std::span<const Node> weights = twins ? twins->weights : std::span<const Node>();
   const Stakes stakes{static_cast<double>(graph.columns) / merged.columns,
                       static_cast<double>(std::max(1, options.expected_factorisations))};
-  EliminationTree tree = options.ordering == Ordering::dissection ||
-                                 (graph.columns <= most_tiny_nodes && stakes.factorisations == 1)
+  const bool is_tiny = graph.columns <= most_tiny_nodes && stakes.factorisations == 1;
+  EliminationTree tree = options.ordering == Ordering::dissection || is_tiny
                              ? dissect(merged, weights, stakes, tasks)
                              : Chooser(merged, weights, stakes, tasks).choose();
   return twins ? twins->expand(std::move(tree)) : std::move(tree);

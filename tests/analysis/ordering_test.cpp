@@ -87,6 +87,20 @@ Graph with_long_edges(Graph graph, int count, Random& random) {
   return graph;
 }
 
+/// Joins nodes that are at most two edges apart.
+Graph squared(Graph graph) {
+  const Pattern pattern = pattern_of(graph);
+  graph.name += ", squared";
+  for (Node middle = 0; middle < graph.nodes; ++middle) {
+    for (const Node i : pattern.column(middle)) {
+      for (const Node j : pattern.column(middle)) {
+        if (i < j) graph.edges.emplace_back(i, j);
+      }
+    }
+  }
+  return graph;
+}
+
 Graph without_some_edges(Graph graph, Random& random) {
   graph.name += " with gaps";
   std::erase_if(graph.edges, [&](const auto& /*edge*/) { return random() % 5 < 2; });
@@ -241,14 +255,25 @@ BOOST_AUTO_TEST_CASE(dissection_needs_about_the_flops_of_metis_or_fewer) {
 
 BOOST_AUTO_TEST_CASE(the_automatic_choice_is_not_misled_by_long_edges) {
   Random random(5);
-  for (const Graph& graph :
-       {with_long_edges(grid_graph(150, 150), 150, random), random_graph(8000, 800, random)}) {
+  for (const Graph& graph : {with_long_edges(grid_graph(150, 150), 150, random),
+                             squared(with_long_edges(grid_graph(150, 150), 60, random)),
+                             random_graph(8000, 800, random)}) {
     const Pattern pattern = pattern_of(graph);
     BOOST_TEST(flops(pattern, {}) <= flops(pattern, {.ordering = Ordering::amd}), graph.name);
     BOOST_TEST(flops(pattern, {.expected_factorisations = 1000}) <=
                    1.1 * flops(pattern, {.ordering = Ordering::metis}),
                graph.name);
   }
+}
+
+BOOST_AUTO_TEST_CASE(unrelated_hubs_are_not_left_as_one_dense_block) {
+  Graph stars{"stars", 0, {}};
+  for (int k = 0; k < 4000; ++k) {
+    const int hub = stars.nodes++;
+    for (; stars.nodes <= hub + 50; ++stars.nodes) stars.edges.emplace_back(hub, stars.nodes);
+  }
+  const Pattern pattern = pattern_of(stars);
+  BOOST_TEST(flops(pattern, {}) <= flops(pattern, {.ordering = Ordering::amd}));
 }
 
 BOOST_AUTO_TEST_CASE(twins_and_products_are_recognised) {

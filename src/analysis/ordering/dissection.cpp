@@ -56,7 +56,7 @@ std::optional<EliminationTree> dissect_if(bool only_meshes, const Pattern& graph
   const std::optional<Kronecker> product = find_kronecker(graph, ordinary, tasks);
   if (!product || !dissect_product(only_meshes, *product, stakes, parent, draft, tasks)) {
     Subgraph subgraph = extract(graph, ordinary, slots.data());
-    if (only_meshes && !looks_like_mesh(subgraph, graph.columns - top)) return std::nullopt;
+    if (only_meshes && !looks_like_mesh(subgraph)) return std::nullopt;
     dissect_subgraph(std::move(subgraph), stakes, parent, draft, tasks);
   }
   EliminationTree tree = tree_of_draft(std::move(draft), tasks);

@@ -22,8 +22,6 @@ constexpr int most_edges_tested = 256;
 constexpr int most_long_edges = 1;
 /// An edge is long if so many of the nodes nearest to one end do not lead round to the other.
 constexpr std::size_t detour_nodes = 128;
-/// A block of hubs may have this many entries for each entry of the graph.
-constexpr double hub_block_ratio = 4;
 
 bool has_detour(const Graph& graph, Node from, Node to) {
   std::array<Node, detour_nodes> ball{from};
@@ -102,8 +100,7 @@ bool looks_like_lattice(const Graph& graph, Node begin, Node end) {
   return 2 * std::ranges::count(degrees, std::ranges::max(degrees)) >= sample_size;
 }
 
-bool looks_like_mesh(const Subgraph& subgraph, Node hubs) {
-  if (static_cast<double>(hubs) * hubs > hub_block_ratio * subgraph.graph.entries()) return false;
+bool looks_like_mesh(const Subgraph& subgraph) {
   const Buffer<Node>& starts = subgraph.components;
   std::size_t largest = 0;
   for (std::size_t c = 1; c + 1 < starts.size(); ++c) {

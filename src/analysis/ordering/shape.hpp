@@ -25,8 +25,7 @@ constexpr int sample_size = 32;
 /// Whether half of a sample of the nodes from `begin` up to `end` share its greatest degree.
 [[nodiscard]] bool looks_like_lattice(const Graph& graph, Node begin, Node end);
 
-/// Whether the largest component shows no sign of long edges, and the `hubs` that were left out of
-/// the subgraph are few enough for one dense block. Reads only a sliver of the graph.
-[[nodiscard]] bool looks_like_mesh(const Subgraph& subgraph, Node hubs);
+/// Whether the largest component shows no sign of long edges. Reads only a sliver of the graph.
+[[nodiscard]] bool looks_like_mesh(const Subgraph& subgraph);
 
 }  // namespace gmrf::ordering
