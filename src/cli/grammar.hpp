@@ -2,7 +2,8 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <limits>
+#include <charconv>
+#include <cmath>
 #include <map>
 
 #include "cli/commands.hpp"
@@ -13,13 +14,12 @@ namespace gmrf::cli {
 /// Decimal digits only: CLI11 alone would wrap -1 round and read 010 as octal.
 inline const CLI::Validator whole_number(
     [](std::string& text) -> std::string {
-      constexpr std::size_t most_digits = std::numeric_limits<std::uint64_t>::digits10;
-      if (text.empty() || text.size() > most_digits ||
-          text.find_first_not_of("0123456789") != std::string::npos) {
-        return "\"" + text + "\" is not a whole number of at most " + std::to_string(most_digits) +
-               " digits";
-      }
-      text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+      std::uint64_t value = 0;
+      const char* last = text.data() + text.size();
+      const auto [end, error] = std::from_chars(text.data(), last, value);
+      if (error != std::errc() || end != last)
+        return '"' + text + "\" is not a whole number in range";
+      text = std::to_string(value);
       return "";
     },
     "");
@@ -52,10 +52,20 @@ inline void add_shared_options(CLI::App& command, Options& options) {
              {{"native", Backend::native}, {"cholmod", Backend::cholmod}},
              "Who computes the factor (default: native)");
   add_count(command, "--threads", options.threads, "The most threads to use (default: every core)");
+  const std::map<std::string, double> units{
+      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},    {"gb", 1e9}, {"tb", 1e12},
+      {"k", 1e3},      {"m", 1e6},      {"g", 1e9},     {"t", 1e12}, {"kib", 0x1p10},
+      {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  const auto set_limit = [&options](double bytes) {
+    if (std::isnan(bytes) || bytes < 1 || bytes > 0x1p63)
+      throw CLI::ValidationError("--memory-limit", "the size is out of range");
+    options.memory_limit = static_cast<std::size_t>(bytes);
+  };
   command
-      .add_option("--memory-limit", options.memory_limit,
-                  "Refuse work that needs more, e.g. 8GB (default: what the machine has)")
-      ->transform(CLI::AsSizeValue(true).description(""))
+      .add_option_function<double>(
+          "--memory-limit", set_limit,
+          "Refuse work that needs more, e.g. 1.5GB (default: what the machine has)")
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
       ->type_name("SIZE");
 }
 

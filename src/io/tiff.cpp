@@ -2,6 +2,7 @@
 
 #include <tiffio.h>
 
+#include <algorithm>
 #include <memory>
 #include <sstream>
 #include <stdexcept>

@@ -132,6 +132,9 @@ BOOST_AUTO_TEST_CASE(a_bad_matrix_is_named_with_its_place) {
         "nodes 2 and 3 can move together freely");
   check(symmetric + "2 2 2\n1 1 1\n2 2 nan\n", "q.mtx:4: ");
   check(symmetric + "2 2 2\n1 1 1\n", "q.mtx:3: the file ends after 1 of the 2 entries");
+  write("q.mtx", symmetric + "1 1 1\n1 1 1e-300\n");
+  write("h.csv", "1e300\n");
+  check_refused("solve q.mtx --linear h.csv -o out.csv", "node 1 overflows");
   check_refused("solve absent.mtx -o out.csv", "absent.mtx: No such file");
   check_refused("solve . -o out.csv", "Is a directory");
 }
@@ -159,6 +162,7 @@ BOOST_AUTO_TEST_CASE(usage_is_checked_and_explained) {
   check_refused("solve t.mtx", "--output is required");
   check_refused("solve t.mtx -o - --mean a --linear b", "excludes");
   check_refused("solve t.mtx -o - --samples -1", "--samples");
+  check_refused("solve t.mtx -o - --memory-limit -5", "--memory-limit");
   check_refused("solve t.mtx -o - --backend other", "--backend");
   check_refused("solve t.mtx -o t.mtx", "is also an input");
   check_refused("solve absent.mtx -o out.csv --report absent/r.json", "cannot write absent/r.json");
@@ -175,7 +179,7 @@ BOOST_AUTO_TEST_CASE(exhausted_resources_leave_earlier_output_whole) {
       "gmrf solve lattice.mtx --sum-to-zero -o out.csv --report report.json";
   for (const auto& [line, message] :
        {std::pair{"ulimit -f 8; " + command, "cannot write out.csv"},
-        std::pair{command + " --memory-limit 400kB", "of memory, but the limit is 400 kB"}}) {
+        std::pair{command + " --memory-limit 0.4MB", "of memory, but the limit is 400 kB"}}) {
     const Outcome outcome = shell(line);
     BOOST_TEST(outcome.status == 1);
     BOOST_TEST(mentions(outcome.errors, message));
