@@ -38,3 +38,6 @@ target_compile_definitions(test_workflows PRIVATE
 gmrf_test(cli gmrf_io)
 target_compile_definitions(test_cli PRIVATE GMRF_PROGRAM_FOLDER="$<TARGET_FILE_DIR:gmrf_cli>")
 add_dependencies(test_cli gmrf_cli)
+if(TARGET gmrf_mpi)
+  add_subdirectory(distributed)
+endif()

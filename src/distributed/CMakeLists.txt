@@ -9,3 +9,15 @@ add_library(gmrf_distributed SHARED
 add_library(gmrf::distributed ALIAS gmrf_distributed)
 target_link_libraries(gmrf_distributed PUBLIC gmrf_headers PETSc::PETSc PRIVATE gmrf_core)
 set_target_properties(gmrf_distributed PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(TARGET gmrf_cli)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  gmrf_sources(program_sources cli)
+  add_executable(gmrf_mpi ${program_sources} ../cli/monitor.cpp ../cli/node_files.cpp)
+  set_target_properties(gmrf_mpi PROPERTIES OUTPUT_NAME gmrf-mpi)
+  target_link_libraries(gmrf_mpi PRIVATE
+    gmrf_distributed_core gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_compile_definitions(gmrf_mpi PRIVATE GMRF_VERSION="${PROJECT_VERSION}")
+  set_source_files_properties(cli/main.cpp cli/solve.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
