@@ -65,7 +65,7 @@ std::vector<Buffer<double>> complete_columns(const io::Table& table,
 
 Buffer<Index> as_nodes(const io::Table& table, const Buffer<double>& column, Index size) {
   // An empty list is valid, but it is also what a failed export leaves.
-  if (table.rows() == 0) std::cerr << "gmrf: note: " << table.file().name() << " has no rows\n";
+  if (table.is_empty_file()) std::cerr << "gmrf: note: " << table.file().name() << " has no rows\n";
   Buffer<Index> nodes(table.rows());
   for (Index row = 0; row < table.rows(); ++row) {
     const double node = column[row];

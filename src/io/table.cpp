@@ -74,6 +74,10 @@ Table::Table(TextFile file, const std::vector<std::string>& expected, Share shar
                         " but found " + excerpt(layout_.first_record) +
                         (may_be_decimal ? "; if the commas are decimal, add a header" : ""));
   }
+  is_empty_file_ = share.index == 0;
+  for (std::string_view rest = layout_.body; is_empty_file_ && !rest.empty();) {
+    is_empty_file_ = !holds_data(take_record(file_, rest));
+  }
   layout_.body = file_.share_of(layout_.body, share);
   find_rows();
 }

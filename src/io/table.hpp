@@ -24,6 +24,8 @@ class Table {
 
   [[nodiscard]] const TextFile& file() const { return file_; }
   [[nodiscard]] Index rows() const { return std::ssize(rows_); }
+  /// Whether the file has no rows at all. Only the first share says so.
+  [[nodiscard]] bool is_empty_file() const { return is_empty_file_; }
   [[nodiscard]] bool has_column(const std::string& name) const;
 
   /// The named columns. Empty cells and marks such as NA become NaN.
@@ -61,6 +63,7 @@ class Table {
   TableLayout layout_;
   std::vector<std::string> headings_;
   Buffer<std::string_view> rows_;
+  bool is_empty_file_ = false;
 };
 
 }  // namespace gmrf::io
