@@ -23,6 +23,9 @@ gmrf_benchmark(cases SOURCES write_cases.cpp LIBRARIES gmrf_cases)
 gmrf_benchmark(cholesky SOURCES cholesky.cpp LIBRARIES gmrf_core)
 gmrf_benchmark(field SOURCES field.cpp LIBRARIES gmrf_core)
 gmrf_benchmark(span SOURCES span.cpp LIBRARIES gmrf_core)
+if(TARGET gmrf_distributed_core)
+  gmrf_benchmark(distributed SOURCES distributed.cpp LIBRARIES gmrf_distributed_core)
+endif()
 
 # Each peer is a program of its own, since two versions of CHOLMOD cannot share a process.
 set(GMRF_PEERS "" CACHE PATH "A conda environment with the benchmark's CHOLMOD and MKL")

@@ -1,4 +1,5 @@
-// Means, samples and refusals. The exact path, which shares no arithmetic with these, is the oracle.
+// Means, samples and refusals. The exact path, which shares no arithmetic with these, is the
+// oracle.
 #include "common/files.hpp"
 #include "fields.hpp"
 
@@ -71,8 +72,8 @@ BOOST_AUTO_TEST_CASE(very_precise_data_do_not_end_the_iteration_early) {
   const Matrix precision = lattice(40, 2, 0);
   const std::vector<Index> seen = every(301, precision.rows());
   const Vector data = random_normals(std::ssize(seen), 1);
-  const Vector mean =
-      gathered(DistributedField(spread(precision)).observe(dealt(seen), dealt(data), {1e-6}).mean());
+  const Vector mean = gathered(
+      DistributedField(spread(precision)).observe(dealt(seen), dealt(data), {1e-6}).mean());
   const Vector exact = Field(precision).observe(seen, data, Noise::sd(1e-6)).mean();
   BOOST_TEST(relative_difference(mean, exact) < close);
 }
@@ -142,21 +143,21 @@ BOOST_AUTO_TEST_CASE(samples_have_the_whole_covariance) {
     if (has_root) field = field.with_root(spread(root));
     field = field.observe(dealt(seen), dealt(ones), {0.3})
                 .observe(spread(design), spread(ones), spread(Vector(0.4 * ones)));
-    const Field exact = Field(precision)
-                            .observe(seen, ones, Noise::sd(0.3))
-                            .observe(design, ones, Noise::sd(0.4));
+    const Field exact =
+        Field(precision).observe(seen, ones, Noise::sd(0.3)).observe(design, ones, Noise::sd(0.4));
     Eigen::MatrixXd errors(9, draws);
     for (int s = 0; s < draws; ++s) errors.col(s) = gathered(field.sample(0, s)) - exact.mean();
     // ΛΣ̂ − I has a squared Frobenius norm, tr((ΛΣ̂ − I)²), of n(n + 1)/N on average.
-    const Eigen::MatrixXd excess = exact.precision() * (errors * errors.transpose() / draws) -
-                                   Eigen::MatrixXd::Identity(9, 9);
+    const Eigen::MatrixXd excess =
+        exact.precision() * (errors * errors.transpose() / draws) - Eigen::MatrixXd::Identity(9, 9);
     BOOST_TEST((excess * excess).trace() < 2 * 90.0 / draws);
   }
 }
 
 BOOST_AUTO_TEST_CASE(ranks_may_have_no_nodes_or_no_free_ones) {
   const Matrix single = lattice(1, 1, 4);
-  const DistributedField field = DistributedField::canonical(spread(single), spread(Vector::Ones(1)));
+  const DistributedField field =
+      DistributedField::canonical(spread(single), spread(Vector::Ones(1)));
   BOOST_TEST(gathered(field.mean())[0] == 0.25, boost::test_tools::tolerance(close));
   BOOST_TEST(gathered(field.variances().values)[0] == 0.25, boost::test_tools::tolerance(close));
   const DistributedField fixed = field.condition({0}, {3.0});

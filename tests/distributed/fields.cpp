@@ -1,5 +1,6 @@
 #include "fields.hpp"
 
+#include "common/random_fields.hpp"
 #include "support/random.hpp"
 
 namespace gmrf::testing {
@@ -19,19 +20,8 @@ BOOST_TEST_GLOBAL_FIXTURE(Petsc);
 Ranks world() { return Ranks(PETSC_COMM_WORLD); }
 
 Matrix lattice(int side, int dimensions, double shift) {
-  const auto size = static_cast<int>(std::lround(std::pow(side, dimensions)));
-  std::vector<Eigen::Triplet<double>> entries;
-  for (int i = 0; i < size; ++i) {
-    entries.emplace_back(i, i, shift);
-    for (int step = 1; step < size; step *= side) {
-      if (i / step % side == 0) continue;
-      const int j = i - step;
-      entries.insert(entries.end(), {{i, i, 1}, {j, j, 1}, {i, j, -1}, {j, i, -1}});
-    }
-  }
-  Matrix matrix(size, size);
-  matrix.setFromTriplets(entries.begin(), entries.end());
-  return matrix;
+  return laplacian(grid_graph(side, dimensions > 1 ? side : 1, dimensions > 2 ? side : 1), 1,
+                   shift);
 }
 
 Matrix gram(const Matrix& root) { return root.transpose() * root; }

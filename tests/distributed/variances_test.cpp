@@ -8,9 +8,9 @@ namespace gmrf::testing {
 namespace {
 
 struct Accuracy {
-  double actual;  ///< The root mean square of the relative errors.
-  double stated;  ///< That of the standard errors.
-  double bias;    ///< The mean relative error.
+  double actual;   ///< The root mean square of the relative errors.
+  double stated;   ///< That of the standard errors.
+  double bias;     ///< The mean relative error.
   double covered;  ///< The share of nodes within two standard errors.
 };
 
@@ -80,7 +80,8 @@ BOOST_AUTO_TEST_CASE(a_matern_field_is_within_one_percent_by_default) {
 BOOST_AUTO_TEST_CASE(small_tiles_take_more_samples_in_several_batches) {
   const Matrix root = lattice(48, 2, 0.3);
   const Matrix precision = 1e-100 * gram(root);  // Its samples would overflow a float.
-  const DistributedField field = DistributedField(spread(precision)).with_root(spread(Matrix(1e-50 * root)));
+  const DistributedField field =
+      DistributedField(spread(precision)).with_root(spread(Matrix(1e-50 * root)));
   const Vector exact = Field(precision).variances();
   const EstimatedVariances estimate = field.variances({.relative_error = 0.03, .core_nodes = 8});
   BOOST_TEST(estimate.samples > 96);

@@ -123,7 +123,8 @@ Handle<Vec> read_values(Mat precision, const std::string& path, const std::strin
   if (!is_binary && !io::is_matrix_market(io::TextFile(path))) {
     return read_table_column(precision, path, name, options);
   }
-  Handle<Vec> values = is_binary ? read_binary_vector(ranks, path) : read_matrix_column(ranks, path);
+  Handle<Vec> values =
+      is_binary ? read_binary_vector(ranks, path) : read_matrix_column(ranks, path);
   PetscInt size = 0;
   check(VecGetSize(values, &size));
   if (size != row_count(precision)) {
