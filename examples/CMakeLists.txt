@@ -18,3 +18,4 @@ target_link_libraries(laplace_step PRIVATE gmrf::gmrf m)
 set_target_properties(laplace_step PROPERTIES
   C_STANDARD 99 C_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(examples laplace_step)
+add_subdirectory(pose_graph)

@@ -73,7 +73,7 @@ FactorStatus Cholesky::refactor(const SymmetricView& precision, const Shift& shi
   const std::span<const double> amounts = amounts_of(shift, analysis_.size(), tasks);
   const double* values = precision.matrix.values;
   const bool is_familiar = layout_ && layout_->describes(precision, tasks);
-  if (is_familiar && layout_->can_read(values, tasks)) {
+  if (is_familiar && layout_->can_read(precision.matrix, tasks)) {
     factored_ = factor_->factorise({values, layout_->sources(), amounts}, tasks);
     if (factored_) return FactorStatus::success;
     if (on_failure == OnFailure::report && layout_->is_finite(values)) {

@@ -7,12 +7,15 @@
 
 #include "dense/kernels.hpp"
 #include "sparse/import.hpp"
+#include "sparse/symmetry.hpp"
 
 namespace gmrf {
 namespace {
 
 constexpr Index items_per_task = 1 << 15;
 constexpr Index bytes_per_task = 1 << 20;
+/// Values further apart than this are not in cache together.
+constexpr Index cached_values = 1 << 18;
 constexpr std::uint32_t absent = std::numeric_limits<std::uint32_t>::max();
 
 std::span<const std::byte> bytes_of(const IndexView& view) {
@@ -69,6 +72,10 @@ InputLayout::InputLayout(const SymmetricView& view, const Structure& structure, 
         twins_.push_back({origins[e], std::exchange(upper, origins[e])});
       }
     }
+    const auto far = std::ranges::count_if(twins_, [](const Twins& twins) {
+      return std::abs(Index{twins.upper} - Index{twins.lower}) > cached_values;
+    });
+    are_twins_far_ = 2 * far > std::ssize(twins_);
   }
   sources_.resize(structure.sources.size());
   tasks.for_ranges(std::ssize(sources_), items_per_task, [&](Index begin, Index end) {
@@ -84,7 +91,9 @@ bool InputLayout::describes(const SymmetricView& view, Tasks& tasks) const {
          are_equal(bytes_of(matrix.indices), indices_, tasks);
 }
 
-bool InputLayout::can_read(const double* values, Tasks& tasks) const {
+bool InputLayout::can_read(const SparseView& view, Tasks& tasks) const {
+  if (are_twins_far_ && is_exactly_symmetric(view, tasks)) return true;
+  const double* values = view.values;
   std::atomic<bool> symmetric{true};
   tasks.for_ranges(std::ssize(twins_), items_per_task, [&](Index begin, Index end) {
     for (Index t = begin; t < end; ++t) {

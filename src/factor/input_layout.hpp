@@ -17,9 +17,9 @@ class InputLayout {
 
   [[nodiscard]] bool describes(const SymmetricView& view, Tasks& tasks) const;
 
-  /// Whether `values` can be factored in place: each analysed entry is stored once, and mirrored
-  /// entries agree. NaN is left for the factorisation to find.
-  [[nodiscard]] bool can_read(const double* values, Tasks& tasks) const;
+  /// Whether a view that it describes can be factored in place: each analysed entry is stored once,
+  /// and mirrored entries agree. NaN is left for the factorisation to find.
+  [[nodiscard]] bool can_read(const SparseView& view, Tasks& tasks) const;
 
   [[nodiscard]] bool is_finite(const double* values) const;
 
@@ -39,6 +39,7 @@ class InputLayout {
   Buffer<std::byte> indices_;
   Buffer<std::uint32_t> sources_;  ///< Empty if the values cannot be read in place.
   Buffer<Twins> twins_;
+  bool are_twins_far_ = false;
 };
 
 }  // namespace gmrf

@@ -2,12 +2,11 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cmath>
 #include <limits>
 
+#include "sparse/symmetry.hpp"
 #include "support/messages.hpp"
-#include "support/scramble.hpp"
 
 namespace gmrf {
 namespace {
@@ -162,33 +161,6 @@ bool equalise(SparseMatrix& matrix, const SparseView& view, const std::string& n
   return matched == pattern.entries() && diagonals == pattern.columns;
 }
 
-/// Whether the matrix equals its transpose to the bit, and has its whole diagonal: the usual case.
-///
-/// Looking up each entry's mirror misses the cache if nodes are numbered at random. So entries are
-/// hashed as they come, and those above the diagonal must cancel those below, which for any other
-/// matrix has a chance of 2⁻⁶⁴.
-bool is_exactly_symmetric(const SparseMatrix& matrix, Tasks& tasks) {
-  const Pattern& pattern = *matrix.pattern;
-  std::atomic<std::uint64_t> balance{0};
-  std::atomic<Index> diagonals{0};
-  tasks.for_ranges(pattern.columns, columns_per_task, [&](Index begin, Index end) {
-    std::uint64_t sum = 0;
-    Index own = 0;
-    for (Index j = begin; j < end; ++j) {
-      for (Index e = pattern.starts[j]; e < pattern.starts[j + 1]; ++e) {
-        const Index i = pattern.indices[e];
-        const Index side = (i > j ? 1 : 0) - (i < j ? 1 : 0);
-        const std::uint64_t place_hash = scramble(std::max(i, j) << 32 | std::min(i, j));
-        sum += side * scramble(place_hash ^ std::bit_cast<std::uint64_t>(matrix.values[e]));
-        own += 1 - side * side;
-      }
-    }
-    balance += sum;
-    diagonals += own;
-  });
-  return balance == 0 && diagonals == pattern.columns;
-}
-
 /// The same matrix, with stored zeros that make its pattern symmetric.
 SparseMatrix on_symmetric_pattern(const SparseMatrix& matrix) {
   Buffer<Triplet> entries;
@@ -230,7 +202,8 @@ SparseMatrix import_symmetric(const SymmetricView& view, const std::string& name
     }
     return whole;
   }
-  if (is_exactly_symmetric(matrix, tasks) || equalise(matrix, source, name, tasks)) return matrix;
+  if (is_exactly_symmetric(borrowed_view(matrix), tasks)) return matrix;
+  if (equalise(matrix, source, name, tasks)) return matrix;
   for (const Triangle held : {Triangle::lower, Triangle::upper}) {
     if (!holds_only(matrix, held)) continue;
     throw InvalidInput(name + " is not symmetric: it holds only its " +

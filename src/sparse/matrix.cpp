@@ -48,13 +48,18 @@ SparseMatrix without_repeats(SparseMatrix matrix) {
 
 }  // namespace
 
-SparseView view_of(std::shared_ptr<const SparseMatrix> matrix) {
+SparseView borrowed_view(const SparseMatrix& matrix) {
   SparseView view;
-  view.rows = matrix->rows();
-  view.columns = matrix->columns();
-  view.starts = matrix->pattern->starts;
-  view.indices = matrix->pattern->indices;
-  view.values = matrix->values.data();
+  view.rows = matrix.rows();
+  view.columns = matrix.columns();
+  view.starts = matrix.pattern->starts;
+  view.indices = matrix.pattern->indices;
+  view.values = matrix.values.data();
+  return view;
+}
+
+SparseView view_of(std::shared_ptr<const SparseMatrix> matrix) {
+  SparseView view = borrowed_view(*matrix);
   view.owner = std::move(matrix);
   return view;
 }

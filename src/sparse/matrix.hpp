@@ -66,6 +66,8 @@ void for_each_entry(const SparseMatrix& matrix, const Emit& emit) {
   }
 }
 
+[[nodiscard]] SparseView borrowed_view(const SparseMatrix& matrix);
+
 /// A view that keeps `matrix` alive.
 [[nodiscard]] SparseView view_of(std::shared_ptr<const SparseMatrix> matrix);
 

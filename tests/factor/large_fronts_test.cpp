@@ -81,6 +81,19 @@ BOOST_AUTO_TEST_CASE(a_lattice_matches_its_spectrum) {
   BOOST_TEST(factor.log_determinant() == spectrum.log().sum(), boost::test_tools::tolerance(1e-12));
 }
 
+BOOST_AUTO_TEST_CASE(a_large_refactor_in_place_finds_one_asymmetric_entry) {
+  Random random(11);
+  Sparse precision = laplacian(shuffled(cycle_graph(400'000), random), 1, 1);
+  Cholesky factor(precision);
+  factor.refactor(precision);
+  const Index entry = precision.outerIndexPtr()[7] + (precision.innerIndexPtr()[21] == 7 ? 1 : 0);
+  for (const double value : {-1.0, 1.0, -2.0, -1 - 1e-9, -1 - 1e-15}) {
+    precision.valuePtr()[entry] = value;
+    const bool is_accepted = factor.try_refactor(precision) == FactorStatus::success;
+    BOOST_TEST(is_accepted == (std::abs(value + 1) < 1e-14));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(results_are_the_same_to_the_bit_on_any_number_of_threads) {
   Random random(5);
   const Sparse precision = random_precision(grid_graph(30, 27, 24), random);
