@@ -40,6 +40,7 @@ target_compile_definitions(test_cli PRIVATE GMRF_PROGRAM_FOLDER="$<TARGET_FILE_D
 add_dependencies(test_cli gmrf_cli)
 if(TARGET gmrf_mpi)
   add_subdirectory(distributed)
+endif()
 if(GMRF_BUILD_EXAMPLES)
   gmrf_test(examples pose_graph_files)
 endif()
