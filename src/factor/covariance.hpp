@@ -48,15 +48,16 @@ class Inverse {
 
   [[nodiscard]] Outside outside_fill(std::span<const NodePair> pairs) const;
   [[nodiscard]] double paths_cost(std::span<const NodePair> pairs) const;
-  [[nodiscard]] std::shared_ptr<const Structure> augmented_structure(
-      std::span<const NodePair> pairs) const;
   void by_paths(const Outside& outside, std::span<double> result) const;
   void by_columns(const Outside& outside, std::span<double> result) const;
 
   /// Which of `count` sets of nodes are cheaper by their own paths than through their pairs.
   [[nodiscard]] Buffer<Node> direct_sets(Index count,
                                          FunctionRef<std::span<const Node>(Index)> set) const;
-  void forms_by_pairs(const SparseMatrix& columns, std::span<double> result) const;
+  /// Λ⁻¹ at the pairs of nodes that share a column, each in the quicker of its two places.
+  [[nodiscard]] SparseMatrix on_cliques(const SparseMatrix& columns) const;
+  void forms_by_pairs(const SparseMatrix& columns, std::span<const Node> which,
+                      std::span<double> result) const;
   void block_by_paths(std::span<const Node> nodes, const MatrixSpan& result) const;
 
   const Factor& factor_;

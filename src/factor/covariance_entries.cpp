@@ -2,7 +2,6 @@
 #include "factor/covariance.hpp"
 #include "gmrf/analysis/analysis.hpp"
 #include "sparse/algebra.hpp"
-#include "sparse/import.hpp"
 
 namespace gmrf {
 namespace {
@@ -13,6 +12,18 @@ constexpr double analysis_cost_per_entry = 3000;
 constexpr double path_setup_cost_per_node = 20;
 /// The pair, its value and what the inversion keeps to find it.
 constexpr double bytes_per_pair = 48;
+
+/// `matrix` with stored zeros at `pairs`.
+SparseMatrix augment(const SparseMatrix& matrix, std::span<const NodePair> pairs, Tasks& tasks) {
+  Buffer<Triplet> links;
+  links.reserve(2 * pairs.size());
+  for (const auto [i, j] : pairs) {
+    if (matrix.pattern->find(i, j) >= 0) continue;
+    links.push_back({i, j, 0});
+    links.push_back({j, i, 0});
+  }
+  return add(matrix, from_triplets(matrix.rows(), matrix.rows(), links), tasks);
+}
 
 }  // namespace
 
@@ -72,9 +83,13 @@ Inverse::Outside Inverse::outside_fill(std::span<const NodePair> pairs) const {
 }
 
 double Inverse::paths_cost(std::span<const NodePair> pairs) const {
-  const double entries = sum_over(std::ssize(pairs), tasks_, [&](Index k) {
-    return path_entries(structure_, pairs[k].row) + path_entries(structure_, pairs[k].column);
-  });
+  constexpr std::size_t samples = 512;
+  const std::size_t step = pairs.size() / samples + 1;
+  double entries = 0;
+  for (std::size_t k = 0; k < pairs.size(); k += step) {
+    entries +=
+        step * (path_entries(structure_, pairs[k].row) + path_entries(structure_, pairs[k].column));
+  }
   const double batches = 2.0 * pairs.size() / columns_per_solve;
   return solve_cost_per_entry * entries + batches * path_setup_cost_per_node * size_;
 }
@@ -129,15 +144,6 @@ void Inverse::by_columns(const Outside& outside, std::span<double> result) const
   }
 }
 
-std::shared_ptr<const Structure> Inverse::augmented_structure(
-    std::span<const NodePair> pairs) const {
-  Buffer<Triplet> links;
-  links.reserve(2 * pairs.size());
-  for (const auto [i, j] : pairs) links.insert(links.end(), {{i, j, 0}, {j, i, 0}});
-  const SparseMatrix joined = add(matrix_(), from_triplets(size_, size_, links), tasks_);
-  return analyse(joined.pattern, options_, tasks_);
-}
-
 Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<Route> route) const {
   require_memory("the request for covariances", bytes_per_pair * pairs.size(), options_);
   Buffer<double> result(pairs.size());
@@ -154,11 +160,11 @@ Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<R
   const double analysing = analysis_cost_per_entry * analysed_pattern(structure_)->entries();
   if (route ? route == Route::augmented : analysing + 3 * flops_ < solving) {
     // A new ordering has another fill, so it needs all the pairs.
-    const Analysis analysis(augmented_structure(pairs), options_);
+    const SparseMatrix matrix = augment(matrix_(), pairs, tasks_);
+    const Analysis analysis(analyse(matrix.pattern, options_, tasks_), options_);
     const bool fits = analysis.peak_memory() + sizeof(double) * nonzeros_ <= memory_limit(options_);
     if (route || (fits && 3 * analysis.flops() < solving)) {
       Factor factor(analysis.structure(), options_);
-      const SparseMatrix matrix = embed(matrix_(), analysed_pattern(*analysis.structure()), tasks_);
       if (!factor.factorise(matrix.values, tasks_))
         throw_not_positive_definite(factor, matrix, tasks_);
       factor.inverse_entries(pairs, result, tasks_);
@@ -167,9 +173,11 @@ Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<R
   }
 
   if (outside.pairs.size() < pairs.size()) {
-    // Stand-ins keep the places of the pairs that the selected inversion cannot reach.
+    // A pair inside the fill stands in for those that the selected inversion cannot reach.
+    const NodePair stand_in = *std::ranges::find_if(
+        pairs, [&](NodePair pair) { return is_in_fill(structure_, pair.row, pair.column); });
     Buffer<NodePair> inside(pairs.begin(), pairs.end());
-    for (const Index place : outside.places) inside[place].row = inside[place].column;
+    for (const Index place : outside.places) inside[place] = stand_in;
     factor_.inverse_entries(inside, result, tasks_);
   }
   if (route ? route == Route::paths : paths < columns) {

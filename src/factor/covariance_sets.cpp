@@ -1,6 +1,9 @@
 // Λ⁻¹ on sets of nodes: as blocks, or weighted into the variances of linear combinations.
+#include <atomic>
+
 #include "factor/covariance.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/components.hpp"
 
 namespace gmrf {
 namespace {
@@ -9,6 +12,42 @@ namespace {
 constexpr double cost_per_pair = 2000;
 /// Sets up to this size always go by pairs when there are many: their pairs are shared.
 constexpr Index small_set = 32;
+constexpr Index sets_per_task = 2048;
+
+/// Whether column j, rather than column i, is the one to search for entry (i, j) of a symmetric
+/// pattern. An intercept's column is as long as the matrix.
+bool is_quicker_column(const Pattern& pattern, Node j, Node i) {
+  return std::pair{pattern.column(j).size(), j} <= std::pair{pattern.column(i).size(), i};
+}
+
+/// Whether all the nodes of each column of `sets` are neighbours in `graph`.
+bool are_cliques(const Pattern& sets, const Pattern& graph, Tasks& tasks) {
+  std::atomic<bool> are_all{true};
+  tasks.for_ranges(sets.columns, sets_per_task, [&](Index begin, Index end) {
+    for (Index k = begin; k < end && are_all; ++k) {
+      for (const Node j : sets.column(k)) {
+        for (const Node i : sets.column(k)) {
+          if (i != j && is_quicker_column(graph, j, i) && graph.find(i, j) < 0) are_all = false;
+        }
+      }
+    }
+  });
+  return are_all;
+}
+
+/// The sets `which`, by their middle nodes, so that passes over them stay in the cache.
+Buffer<Node> in_order_of_nodes(const Pattern& sets, std::span<const Node> which) {
+  constexpr Node nodes_per_bucket = 256;
+  Buffer<Node> buckets(which.size());
+  for (std::size_t k = 0; k < which.size(); ++k) {
+    const std::span<const Node> set = sets.column(which[k]);
+    buckets[k] = set.empty() ? 0 : set[set.size() / 2] / nodes_per_bucket;
+  }
+  const Partition partition(std::move(buckets), sets.rows / nodes_per_bucket + 1);
+  Buffer<Node> order(which.size());
+  for (Index k = 0; k < std::ssize(order); ++k) order[k] = which[partition.item(k)];
+  return order;
+}
 
 }  // namespace
 
@@ -30,41 +69,45 @@ Buffer<Node> Inverse::direct_sets(Index count,
   return direct;
 }
 
-void Inverse::forms_by_pairs(const SparseMatrix& columns, std::span<double> result) const {
+SparseMatrix Inverse::on_cliques(const SparseMatrix& columns) const {
+  if (columns.pattern->entries() > size_ &&
+      are_cliques(*columns.pattern, *analysed_pattern(structure_), tasks_)) {
+    return factor_.inverse_on_pattern(tasks_);
+  }
   require_memory("the request for covariances",
                  (sizeof(double) + sizeof(Node)) * least_outer_product_entries(columns), options_);
-  const Pattern& sets = *columns.pattern;
-  const Pattern& analysed = *analysed_pattern(structure_);
-  const auto is_clique = [&](Index k) {
-    const std::span<const Node> set = sets.column(k);
-    return std::ranges::all_of(
-        set, [&](Node j) { return std::ranges::includes(analysed.column(j), set); });
-  };
-  SparseMatrix inverse;
-  if (sets.entries() > size_ &&
-      sum_over(sets.columns, tasks_, [&](Index k) { return is_clique(k) ? 0 : 1; }) == 0) {
-    inverse = factor_.inverse_on_pattern(tasks_);
-  } else {
-    const SparseMatrix linked = multiply(columns, transpose(columns), tasks_);
-    inverse = build_columns(size_, size_, tasks_, [&](Node j, const auto& emit) {
-      for (const Node i : linked.pattern->column(j)) {
-        if (i <= j) emit(i, 0.0);
-      }
-    });
-    Buffer<NodePair> pairs;
-    pairs.reserve(inverse.values.size());
-    for_each_entry(inverse, [&](Node i, Node j, double /*value*/) { pairs.push_back({i, j}); });
-    inverse.values = entries(pairs);
+  SparseMatrix inverse = multiply(columns, transpose(columns), tasks_);
+  const Pattern& linked = *inverse.pattern;
+  Buffer<NodePair> pairs;
+  pairs.reserve((linked.entries() + size_) / 2);
+  for_each_entry(inverse, [&](Node i, Node j, double /*value*/) {
+    if (is_quicker_column(linked, j, i)) pairs.push_back({i, j});
+  });
+  const Buffer<double> values = entries(pairs);
+  auto value = values.begin();
+  for (Node j = 0; j < size_; ++j) {
+    for (Index e = linked.starts[j]; e < linked.starts[j + 1]; ++e) {
+      if (is_quicker_column(linked, j, linked.indices[e])) inverse.values[e] = *value++;
+    }
   }
-  tasks_.for_ranges(sets.columns, rows_per_task / 8, [&](Index begin, Index end) {
+  return inverse;
+}
+
+void Inverse::forms_by_pairs(const SparseMatrix& columns, std::span<const Node> which,
+                             std::span<double> result) const {
+  const Buffer<Node> order = in_order_of_nodes(*columns.pattern, which);
+  const SparseMatrix sorted = select_columns(columns, order, tasks_);
+  const SparseMatrix inverse = on_cliques(sorted);
+  tasks_.for_ranges(sorted.columns(), sets_per_task, [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
       double sum = 0;
-      for_column(columns, k, [&](Node j, double right) {
-        for_column(columns, k, [&](Node i, double left) {
-          if (i <= j) sum += (i == j ? 1 : 2) * left * right * inverse.at(i, j);
+      for_column(sorted, k, [&](Node j, double right) {
+        for_column(sorted, k, [&](Node i, double left) {
+          if (!is_quicker_column(*inverse.pattern, j, i)) return;
+          sum += (i == j ? 1 : 2) * left * right * inverse.at(i, j);
         });
       });
-      result[k] = sum;
+      result[order[k]] = sum;
     }
   });
 }
@@ -72,14 +115,8 @@ void Inverse::forms_by_pairs(const SparseMatrix& columns, std::span<double> resu
 void Inverse::forms(const SparseMatrix& columns, std::span<double> result) const {
   const Buffer<Node> direct =
       direct_sets(columns.columns(), [&](Index k) { return columns.pattern->column(k); });
-  if (direct.empty()) return forms_by_pairs(columns, result);
-  if (direct.size() < result.size()) {
-    const Buffer<Node> positions = positions_in(direct, columns.columns());
-    const auto list_the_rest = [&](Node k, const auto& emit) {
-      if (positions[k] < 0) for_column(columns, k, emit);
-    };
-    forms_by_pairs(build_columns(size_, columns.columns(), tasks_, list_the_rest), result);
-  }
+  const Buffer<Node> rest = left_out(positions_in(direct, columns.columns()));
+  if (!rest.empty()) forms_by_pairs(columns, rest, result);
   for (Index first = 0; first < std::ssize(direct); first += columns_per_solve) {
     const Index count = std::min(columns_per_solve, std::ssize(direct) - first);
     const std::span<const Node> batch = std::span(direct).subspan(first, count);

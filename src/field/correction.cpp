@@ -16,8 +16,6 @@ constexpr double most_widening_error = 0.05;
 constexpr double most_narrowing_error = 1e-4;
 /// What is left beyond this many times its rounding cannot be zero.
 constexpr double clearly = 100;
-/// Entries of a free direction below this fraction of its largest are rounding.
-constexpr double negligible_movement = 1e-10;
 
 Partition rows_by_group(const Partition& groups, const Pattern& rows) {
   Buffer<Node> labels(rows.columns, 0);

@@ -9,6 +9,9 @@
 
 namespace gmrf {
 
+/// Entries of a free direction below this fraction of its largest are rounding.
+constexpr double negligible_movement = 1e-10;
+
 /// The effect of statements on a Gaussian with covariance Σ. With Y = ΣCᵀ and
 /// CY + diag(variances) = ±LLᵀ, the covariance becomes Σ ∓ UUᵀ for U = YL⁻ᵀ.
 ///

@@ -130,10 +130,28 @@ void Engine::require_level() const {
 
 void Engine::require_gauge_free(const SparseMatrix& columns, Tasks& tasks) const {
   if (is_proper()) return;
-  const double tolerance =
-      found_directions() > 0 ? computed_null_tolerance : definition_.null_space->tolerance;
-  const SparseMatrix seen = multiply(transpose(free_directions_), columns, tasks, tolerance);
-  if (!seen.values.empty()) refuse(seen.pattern->indices.front());
+  const bool are_exact =
+      found_directions() == 0 && definition_.null_space->tolerance == exact_null_tolerance;
+  const SparseMatrix seen = multiply(transpose(free_directions_), columns, tasks,
+                                     are_exact ? exact_null_tolerance : computed_null_tolerance);
+  if (seen.values.empty()) return;
+  if (are_exact) refuse(seen.pattern->indices.front());
+  // Each step of a computed direction, in its node's own units, is uncertain by a fraction of the
+  // longest.
+  const Buffer<double> scales = rounding_scales(*definition_.precision, tasks);
+  Buffer<double> longest(free_directions_.columns(), 0.0);
+  for_each_entry(free_directions_, [&](Node i, Node k, double step) {
+    longest[k] = std::max(longest[k], scales[i] * std::abs(step));
+  });
+  for (Node j = 0; j < seen.columns(); ++j) {
+    double length = 0;
+    for_column(columns, j, [&](Node i, double value) {
+      length += scales[i] > 0 ? std::abs(value) / scales[i] : 0;
+    });
+    for_column(seen, j, [&](Node k, double product) {
+      if (std::abs(product) > negligible_movement * longest[k] * length) refuse(k);
+    });
+  }
 }
 
 // ℓ = log|Λ̃| + the corrections' − log|CCᵀ|. The gauge pins, at which the free directions F are a

@@ -1,6 +1,7 @@
 #include "field/group_products.hpp"
 
 #include <array>
+#include <numeric>
 
 namespace gmrf {
 namespace {
@@ -25,6 +26,18 @@ void combine(const MatrixSpan& piece, const double* weights, double* __restrict 
   for (; t < piece.columns; ++t) {
     for (Index k = 0; k < piece.rows; ++k) sums[k] += weights[t] * piece(k, t);
   }
+}
+
+/// With separate sums, which the compiler can keep in vectors.
+double inner_product(const double* left, const double* right, Index count) {
+  constexpr Index lanes = 8;
+  std::array<double, lanes> sums{};
+  Index k = 0;
+  for (; k + lanes <= count; k += lanes) {
+    for (Index lane = 0; lane < lanes; ++lane) sums[lane] += left[k + lane] * right[k + lane];
+  }
+  return std::inner_product(left + k, left + count, right + k,
+                            std::reduce(sums.begin(), sums.end()));
 }
 
 /// One piece of multiply_by_group(), whose k-th row is row node(k) of the columns.
@@ -71,16 +84,23 @@ void multiply_by_group(const Partition& groups, const MatrixSpan& source,
 
 void group_gram(const Partition& groups, Index group, const MatrixSpan& columns,
                 std::span<const double> scales, const MatrixSpan& result, Tasks& tasks) {
-  const Index size = groups.size(group);
-  const Index grain = std::max<Index>(1, rows_per_task / (size * result.rows));
-  tasks.for_ranges(result.columns, grain, [&](Index begin, Index end) {
-    for (Index t = begin; t < end; ++t) {
-      for (Index s = 0; s <= t; ++s) {
-        const auto term = [&](Index k) {
-          const Node i = groups.item(groups.start(group) + k);
-          return (scales[i] * columns(i, s)) * (scales[i] * columns(i, t));
-        };
-        result(s, t) = result(t, s) = sum_over(size, tasks, term);
+  constexpr Index columns_per_task = 48;
+  const Index last = groups.start(group + 1);
+  tasks.for_ranges(result.columns, columns_per_task, [&](Index begin, Index end) {
+    Buffer<double> scratch(std::min(piece_rows, groups.size(group)) * end);
+    for (Index first = groups.start(group); first < last; first += piece_rows) {
+      const Index rows = std::min(piece_rows, last - first);
+      const MatrixSpan piece(scratch.data(), rows, end, rows);
+      for (Index t = 0; t < end; ++t) {
+        for (Index k = 0; k < rows; ++k) {
+          const Node i = groups.item(first + k);
+          piece(k, t) = scales[i] * columns(i, t);
+        }
+      }
+      for (Index s = 0; s < end; ++s) {
+        for (Index t = std::max(s, begin); t < end; ++t) {
+          result(t, s) = result(s, t) += inner_product(piece.column(s), piece.column(t), rows);
+        }
       }
     }
   });

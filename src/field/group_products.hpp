@@ -16,7 +16,7 @@ void multiply_by_group(const Partition& groups, const MatrixSpan& source,
                        FunctionRef<MatrixSpan(Index)> weights, const MatrixSpan& target,
                        Store store, Tasks& tasks);
 
-/// result ← YᵀDY over one group's rows, for the leading columns of Y and D = diag(scales)².
+/// result += YᵀDY over one group's rows, for the leading columns of Y and D = diag(scales)².
 void group_gram(const Partition& groups, Index group, const MatrixSpan& columns,
                 std::span<const double> scales, const MatrixSpan& result, Tasks& tasks);
 

@@ -62,15 +62,19 @@ void pin_null_space(Plan& plan, const Definition& definition, Tasks& tasks) {
   for (const Node node : others.pivots) plan.alterations.pins.push_back(diagonal.pin(node));
 }
 
-/// Pins a node that is far looser than the others in its constraint, as tightly as they hold it.
+/// Pins each node that is flat, or far looser than the others in its constraint, as tightly as they
+/// hold it.
 void pin_dominant_nodes(Plan& plan, const Definition& definition) {
   const SparseMatrix& rows = definition.constraints->basis;
-  const Diagonal diagonal(*definition.precision);
+  Diagonal diagonal(*definition.precision);
+  std::vector<Pin> pins;
   for (Node row = 0; row < rows.columns(); ++row) {
+    const std::size_t first_flat = pins.size();
     Pin loosest{-1, 0};
-    double largest = 0;
+    double largest = 0;  // Of the nodes' own shares in the variance of the row.
     double rest = 0;
     for_column(rows, row, [&](Node i, double value) {
+      if (diagonal[i] == 0) return pins.push_back({i, value * value});
       double share = value * value / std::abs(diagonal[i]);
       if (share > largest) {
         std::swap(share, largest);
@@ -78,13 +82,19 @@ void pin_dominant_nodes(Plan& plan, const Definition& definition) {
       }
       rest += share;
     });
-    if (rest > 0 && largest > dominant_factor * rest) {
-      plan.alterations.pins.push_back({loosest.node, loosest.weight / rest});
+    const bool is_dominated = rest > 0 && largest > dominant_factor * rest;
+    if (is_dominated) pins.push_back(loosest);
+    const double variance = is_dominated ? rest : largest + rest;
+    for (Pin& pin : std::span(pins).subspan(first_flat)) {
+      pin.weight *= variance > 0 ? 1 / variance : diagonal.pin(pin.node).weight;
     }
   }
-  std::vector<Pin>& pins = plan.alterations.pins;
-  std::ranges::sort(pins, {}, [](Pin pin) { return std::pair{pin.node, -pin.weight}; });
+  // Of the pins on one node, the heaviest of these is kept.
+  std::ranges::sort(pins, std::greater(), &Pin::weight);
+  pins.insert(pins.end(), plan.alterations.pins.begin(), plan.alterations.pins.end());
+  std::ranges::stable_sort(pins, {}, &Pin::node);
   pins.erase(std::ranges::unique(pins, {}, &Pin::node).begin(), pins.end());
+  plan.alterations.pins = std::move(pins);
 }
 
 /// Pins each component whose rows all sum to nearly zero, as a graph Laplacian's do, unless it has

@@ -12,6 +12,20 @@ namespace {
 /// What a subtraction leaves of an entry, relative to the column, if it should have left nothing.
 constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
 
+/// Rows of smaller entries are judged by their own size, down to this fraction of the others.
+/// Further down, they could not be told from rounding.
+constexpr double smallest_row_size = 1e-4;
+
+/// Each row's largest entry, once every column's largest is 1.
+Buffer<double> row_sizes(SparseMatrix matrix) {
+  normalise_columns(matrix);
+  Buffer<double> sizes(matrix.rows(), 0.0);
+  for_each_entry(matrix, [&](Node i, Node /*j*/, double value) {
+    sizes[i] = std::max(sizes[i], std::abs(value));
+  });
+  return sizes;
+}
+
 /// A sparse vector to add to, held densely.
 class Accumulator {
  public:
@@ -49,7 +63,7 @@ class Accumulator {
 class Eliminator {
  public:
   Eliminator(const SparseMatrix& matrix, double tolerance)
-      : tolerance_(tolerance), step_of_(matrix.rows(), -1), work_(matrix.rows()) {
+      : matrix_(matrix), tolerance_(tolerance), step_of_(matrix.rows(), -1), work_(matrix.rows()) {
     pattern_.rows = matrix.rows();
     pattern_.indices.reserve(matrix.values.size());
     values_.reserve(matrix.values.size());
@@ -71,11 +85,12 @@ class Eliminator {
       for_column(matrix, j, [&](Node i, double value) { append(i, value, 0); });
       return scale > 0;
     }
+    if (row_sizes_.empty()) row_sizes_ = row_sizes(matrix_);
     for_column(matrix, j, [&](Node i, double value) { accumulate(i, value); });
     for (; !waiting_.empty(); waiting_.pop()) {
       const Node step = waiting_.top();
       const double multiplier = work_.take(pivots_[step]);
-      if (std::abs(multiplier) <= rounding * scale) continue;
+      if (std::abs(multiplier) <= rounding * scale * row_sizes_[pivots_[step]]) continue;
       record(step, multiplier);
       scale = std::max(scale, std::abs(multiplier));
       for (Index e = pattern_.starts[step]; e < pattern_.starts[step + 1]; ++e) {
@@ -85,8 +100,9 @@ class Eliminator {
     }
     bool is_independent = false;
     work_.drain([&](Node i, double value) {
-      append(i, value, rounding * scale);
-      is_independent |= std::abs(value) > tolerance_ * scale;
+      append(i, value, rounding * scale * row_sizes_[i]);
+      is_independent |=
+          std::abs(value) > tolerance_ * scale * std::max(row_sizes_[i], smallest_row_size);
     });
     return is_independent;
   }
@@ -128,7 +144,9 @@ class Eliminator {
     if (work_.add(i, value) && step_of_[i] >= 0) waiting_.push(step_of_[i]);
   }
 
+  const SparseMatrix& matrix_;
   double tolerance_;
+  Buffer<double> row_sizes_;  ///< Empty until a column needs reducing.
   Pattern pattern_;
   Buffer<double> values_;
   Buffer<Node> pivots_;

@@ -247,6 +247,82 @@ BOOST_AUTO_TEST_CASE(gauge_free_questions_need_no_gauge) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(null_spaces_of_any_shape_and_scale_are_found) {
+  Random random(20);
+  for (int trial = 0; trial < 200; ++trial) {
+    BOOST_TEST_INFO_SCOPE(trial);
+    const int size = 6 + trial % 30;
+    const Matrix root = random_rows(size - 1 - trial % 5, size, 2 + trial % 3, random);
+    const Matrix precision = Matrix(root.transpose()) * root;
+    const Spectrum spectrum(precision);
+    if (spectrum.inverse.norm() > 1e4) continue;  // The oracle would lose too many digits.
+    // The field's nodes are the oracle's in other units.
+    const Matrix units =
+        Vector((trial % 4 * 2 * random_matrix(size, 1, random)).array().exp()).asDiagonal();
+    const Field field(sparse(Oracle{zeros(size), precision}.of(units).covariance));
+    check_refused([&] { (void)field.mean(); });
+    BOOST_TEST(field.rank() == spectrum.rank);
+    check_close(field.variances(sparse(root * units)),
+                Oracle{zeros(size), spectrum.inverse}.of(root).covariance.diagonal(), "gauge-free",
+                1e-8);
+    const Matrix rows = random_matrix(size - spectrum.rank + trial % 2, size, random);
+    const Vector variances = field.constrain(sparse(rows * units), zeros(rows.rows())).variances();
+    check_close(units * Matrix(units * variances),
+                restricted(precision, zeros(size), rows, zeros(rows.rows())).covariance.diagonal(),
+                "constrained", 1e-7);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(lattices_match_their_closed_form) {
+  constexpr int side = 150;
+  const Sparse membrane = laplacian(grid_graph(side, side));
+  for (const int power : {1, 2}) {
+    // The eigenvectors are products of cosines.
+    double corner = 0;
+    double log_determinant = 0;
+    for (int k = 1; k < side * side; ++k) {
+      double eigenvalue = 0;
+      double weight = 1;
+      for (const int wave : {k / side, k % side}) {
+        const double angle = std::numbers::pi * wave / (2 * side);
+        eigenvalue += 4 * std::pow(std::sin(angle), 2);
+        weight *= (wave == 0 ? 1 : 2) * std::pow(std::cos(angle), 2) / side;
+      }
+      corner += weight / (7 * std::pow(eigenvalue, power));
+      log_determinant += std::log(7 * std::pow(eigenvalue, power));
+    }
+    const Field prior(Sparse(7 * (power == 1 ? membrane : Sparse(membrane * membrane))));
+    check_refused([&] { (void)prior.mean(); });
+    const Field field = prior.sum_to_zero();
+    check_close(field.variances()(0) / corner, 1, "variance", field.error_estimate());
+    check_close(field.log_determinant(), log_determinant, "log-determinant");
+    BOOST_TEST(field.error_estimate() < (power == 1 ? 1e-9 : 1e-5));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(space_time_interactions_under_all_their_sums) {
+  Random random(21);
+  const Matrix time = second_order_walk(7, 0.3);
+  const Matrix space = laplacian(side_by_side(grid_graph(3, 2), cycle_graph(3)), 0.1);
+  const auto kronecker = [](const Matrix& left, const Matrix& right) {
+    Matrix product(left.rows() * right.rows(), left.cols() * right.cols());
+    for (Index k = 0; k < left.size(); ++k) {
+      product.block(k % left.rows() * right.rows(), k / left.rows() * right.cols(), right.rows(),
+                    right.cols()) = left(k) * right;
+    }
+    return product;
+  };
+  const Matrix rows =
+      stacked(kronecker(level_and_trend(7), Matrix::Identity(9, 9)),
+              kronecker(Matrix::Identity(7, 7), Spectrum(space).kernel.transpose()));
+  const Field field =
+      Field(sparse(kronecker(time, space))).constrain(sparse(rows), zeros(rows.rows()));
+  const Oracle oracle{zeros(63), kronecker(Spectrum(time).inverse, Spectrum(space).inverse)};
+  check_field(field, oracle, random, 1e-9);
+  const std::vector<int> keep = random_nodes(63, 10, random);
+  check_field(field.marginal(keep), oracle.of(picks(keep, 63)), random, 1e-8);
+}
+
 BOOST_AUTO_TEST_CASE(null_spaces_are_carried_along) {
   Random random(18);
   const Graph graph = side_by_side(side_by_side(grid_graph(3, 3), cycle_graph(5)),

@@ -237,7 +237,8 @@ class GMRF_API Field {
     return to_eigen(null_space_view(progress));
   }
 
-  /// η, an estimate from above of the relative rounding error in variances. It takes two solves.
+  /// η, which the relative rounding error in variances is expected to stay below. It takes a few
+  /// solves.
   [[nodiscard]] double error_estimate(const Progress& progress = {}) const;
 
   // The same questions for callers that bring their own storage, of the sizes above.
