@@ -50,8 +50,7 @@ BOOST_AUTO_TEST_CASE(every_spelling_gives_the_same_matrix) {
            symmetric + "2 2 4\n2 2 200\n1 1 4\n2 1 -1\n2 2 50\n",
            symmetric + "% note\n\n 2\t2 3\n\n1\t1\t+4.\n% note\n02 01 -.1D+01 \n2.0 2e0 2.5E2\n\n",
            general + "2 2 4\n1 1 4\n1 2 -1\n2 1 -1\n2 2 250\n",
-           "\xEF\xBB\xBF%%matrixmarket MATRIX Array Integer General\r\n2 "
-           "2\r\n4\r\n-1\r\n-1\r\n250\r\n",
+           "\uFEFF%%matrixmarket MATRIX Array Integer General\r\n2 2\r\n4\r\n-1\r\n-1\r\n250\r\n",
            "%%MatrixMarket matrix array real symmetric\r2 2\r4\r-1\r250\r"}) {
     BOOST_TEST((nonzeros_in(write("q.mtx", text)) == expected), text);
   }

@@ -40,8 +40,7 @@ BOOST_AUTO_TEST_CASE(two_columns_as_people_save_them) {
   for (const char* text : {
            "node,value\n3,1.5\n7,-250\n",
            "3,1.5\n7,-250",
-           "\xEF\xBB\xBF"
-           "3,1.5\r\n7,-250\r\n",
+           "\uFEFF3,1.5\r\n7,-250\r\n",
            "node,value\r3,1.5\r7,-250\r",
            "node\tvalue\n3\t1.5\n7\t-250\n",
            "  3   1.5\n  7  -250\n",

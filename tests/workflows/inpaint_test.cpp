@@ -132,8 +132,8 @@ BOOST_AUTO_TEST_CASE(bad_arguments_are_refused) {
 // The expected figures are those of scikit-image's inpaint_biharmonic.
 BOOST_AUTO_TEST_CASE(the_thin_plate_matches_scikit_image_on_the_example) {
   const io::Picture picture = load(GMRF_EXAMPLE_PHOTOGRAPH);
-  BOOST_TEST(std::abs(psnr_of_thin_plate(picture, numpy_half_mask(picture.pixels())) - 32.59) <
-             0.05);
+  const double psnr = psnr_of_thin_plate(picture, numpy_half_mask(picture.pixels()));
+  BOOST_TEST(std::abs(psnr - 32.59) < 0.05, "it gives " << psnr);
 }
 
 BOOST_AUTO_TEST_CASE(the_thin_plate_matches_scikit_image_on_other_photographs,
