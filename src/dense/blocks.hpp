@@ -12,6 +12,8 @@ namespace gmrf::dense {
 /// columns of B in the first.
 constexpr Index block_rows = 144;
 constexpr Index block_depth = 256;
+/// The rows that the widest product kernel takes at once.
+constexpr Index kernel_rows = 3 * tile;
 /// The columns of one task: enough to pay for loading its rows of A.
 constexpr Index block_columns = 4 * block_rows;
 
@@ -37,12 +39,20 @@ template <class Body>
   for (Index i = 0; i < ranges; ++i) run(i);
 }
 
+/// body(row, rows) for blocks of rows, which are thinner when there are more threads to feed. No
+/// sum may depend on where they are cut.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_row_block(Tasks* team, Index size, const Body& body) {
+  const Index kernels = team == nullptr ? block_rows : size / team->threads() / kernel_rows;
+  for_each_range(team, size, std::clamp(kernels * kernel_rows, kernel_rows, block_rows), body);
+}
+
 /// body(block) for blocks that cover a lower triangle.
 template <class Body>
 [[gnu::always_inline]] inline void for_each_lower_block(Tasks* team, Index order,
                                                         const Body& body) {
-  if (order <= block_rows) return body(Block{0, order, 0, order});
-  for_each_range(team, order, block_rows, [&](Index row, Index rows) {
+  if (team == nullptr && order <= block_rows) return body(Block{0, order, 0, order});
+  for_each_row_block(team, order, [&](Index row, Index rows) {
     for_each_range(team, row + rows, block_columns, [&](Index column, Index columns) {
       body(Block{row, rows, column, columns});
     });

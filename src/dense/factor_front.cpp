@@ -63,7 +63,7 @@ bool factor_small_triangle(const Panels& a, Index order) {
 /// L₂₁ ← L₂₁L₁₁⁻ᵀ.
 HWY_INLINE void divide_rows(const Panels& below, Index boundary, const Panels& diagonal,
                             Index pivots, Tasks* team) {
-  for_each_range(team, boundary, block_rows, [&](Index row, Index rows) HWY_ATTR {
+  for_each_row_block(team, boundary, [&](Index row, Index rows) HWY_ATTR {
     divide_by_transposed(below.from(row, 0), rows, diagonal, pivots);
   });
 }
@@ -86,7 +86,7 @@ HWY_INLINE bool factor_triangle(Panels a, Index order, Tasks* team) {
 template <auto pieces_of>
 HWY_INLINE void sum_children(const Panels& part, Index total, const double* end,
                              std::span<const Child> children, Tasks* team) {
-  for_each_range(team, total, block_rows, [&](Index row, Index rows) HWY_ATTR {
+  for_each_row_block(team, total, [&](Index row, Index rows) HWY_ATTR {
     clear(part.at(row, 0), row + rows < total ? part.at(row + rows, 0) : end);
     for (const Child& child : children) {
       const auto pieces =

@@ -77,16 +77,18 @@ HWY_INLINE void multiply_packed(const Panels& c, const Panels& a, const Panels& 
 
 /// Σ₂₁ ← (Σ₂₁ − Σ₂₂L₂₁)L₁₁⁻¹, and then Σ₁₁ ← Σ₁₁ − Σ₂₁ᵀL₂₁.
 void apply_boundary(const Front& l, const Front& sigma, Into into, const Scratch& scratch) {
-  for_each_range(scratch.team, l.boundary, block_rows, [&](Index row, Index rows) HWY_ATTR {
+  for_each_row_block(scratch.team, l.boundary, [&](Index row, Index rows) HWY_ATTR {
     // Left of these rows' diagonal, Σ₂₂ is stored as the product needs it.
+    const Index stored = row / block_depth * block_depth;
     const Panels result = sigma.below.from(row, 0);
-    if (row > 0) {
-      multiply<Form::plain>(result, sigma.update.from(row, 0), l.below, rows, l.pivots, row, into);
+    if (stored > 0) {
+      multiply<Form::plain>(result, sigma.update.from(row, 0), l.below, rows, l.pivots, stored,
+                            into);
     }
     scratch.with_room([&](double* room) HWY_ATTR {
       multiply_packed<pack_symmetric>(sigma.below, sigma.update, l.below, {row, rows, 0, l.pivots},
-                                      row, l.boundary, row > 0 ? Into::existing : into, no_diagonal,
-                                      room);
+                                      stored, l.boundary, stored > 0 ? Into::existing : into,
+                                      no_diagonal, room);
     });
     divide(result, rows, l.diagonal, l.pivots);
   });
@@ -142,7 +144,7 @@ HWY_INLINE void finish_triangle(const Panels& sigma, const Panels& l, Index orde
 HWY_INLINE void gather_child(const Front& sigma, const Child& child, Tasks* team) {
   const RowMap& map = *child.map;
   const Panels triangle = Panels::triangle(child.block);
-  for_each_range(team, map.rows, block_rows, [&](Index row, Index rows) HWY_ATTR {
+  for_each_row_block(team, map.rows, [&](Index row, Index rows) HWY_ATTR {
     const auto in_pivots = pieces_in(map.pivot_pieces(), row, rows, map.rows, &Piece::child_row);
     const auto in_boundary =
         pieces_in(map.boundary_pieces(), row, rows, map.rows, &Piece::child_row);

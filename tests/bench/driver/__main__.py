@@ -29,6 +29,7 @@ SUITES: dict[str, str | list[str]] = {
     "files": "large",
     "scale": ["lattice-1000", "lattice-1778", "lattice-3163"],
     "span": "large",
+    "poses": ["sphere2500", "city10000"],
 }
 
 

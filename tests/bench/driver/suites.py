@@ -114,3 +114,17 @@ def scale(runner: Runner, case: str, figures: Figures) -> None:
 
 def span(runner: Runner, case: str, figures: Figures) -> None:
     runner.alternate(case, figures, {"gmrf": runner.task("span", "span", case)})
+
+
+def poses(runner: Runner, case: str, figures: Figures) -> None:
+    data = os.environ.get("GMRF_SHARED_DATA", runner.build / ".." / ".." / "shared" / "data")
+    graph, jacobians = Path(data, "slam", f"{case}.g2o"), runner.scratch / f"{case}.jacobians"
+    if not graph.exists():
+        runner.notes.append(f"There is no {graph}")
+        return
+    sides: dict[str, list[str | Path]] = {"gmrf": [runner.program("poses"), graph, jacobians]}
+    if runner.program("ceres").exists():
+        sides["ceres"] = [runner.program("ceres"), jacobians]
+    if find_spec("gtsam") is not None:
+        sides["gtsam"] = [sys.executable, Path(__file__).with_name("gtsam_peer.py"), jacobians]
+    runner.run(case, figures, sides)

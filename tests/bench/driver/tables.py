@@ -234,3 +234,12 @@ def span(report: Report, cases: Cases) -> None:
     million = among(cases, ("lattice-1000", "thin-plate-1024"))
     for phase in PHASES:
         report.each(f"work / critical path: {phase}", million, parallelism[phase], "≥", 32)
+
+
+def poses(report: Report, cases: Cases) -> None:
+    columns = {"gmrf": ours("covariances")}
+    for peer in ("Ceres", "GTSAM"):
+        gain = speed("covariances", peer.lower())
+        columns |= {peer: best("covariances", peer.lower()), f"× {peer}": gain}
+        report.each(f"pose covariances: speed / {peer}'s", cases, gain, "≥", 10)
+    report.table("Every pose's covariance, from the optimum (s)", cases, columns)
