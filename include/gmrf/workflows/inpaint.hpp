@@ -10,8 +10,8 @@
 
 namespace gmrf {
 
-/// An image to read: row by row, with a pixel's channels together. Pixel y · width + x is at (x,
-/// y).
+/// An image to read: row by row, with a pixel's channels together.
+/// Pixel y · width + x is at (x, y).
 struct ImageView {
   std::span<const double> values;
   Index height = 0;
@@ -23,19 +23,23 @@ struct ImageView {
 enum class InpaintPrior {
   thin_plate,  ///< G²: slopes continue into a hole.
   membrane,    ///< G: a fill stays within the range of its border.
+  adaptive,    ///< A thin plate that bends freely across the image's edges and not along them.
 };
 
 struct InpaintSettings {
-  InpaintPrior prior = InpaintPrior::thin_plate;
+  InpaintPrior prior = InpaintPrior::adaptive;
   bool sd = false;    ///< Whether to compute standard deviations.
   Index samples = 0;  ///< How many fills to draw from the posterior.
   std::uint64_t seed = 0;
+  /// The sd of the noise in the known pixels, in the image's units. If it is not zero, they are
+  /// denoised, and the result holds every pixel.
+  double noise = 0;
 };
 
 /// The posterior of the missing pixels, in the image's units, neither rounded nor clipped.
 /// Channel c of pixels[k] is element k · channels + c of `mean`, `sd` and each sample.
 struct Inpainting {
-  std::vector<Index> pixels;  ///< The missing ones, ascending.
+  std::vector<Index> pixels;  ///< The missing ones, or all when denoising; ascending.
   Index channels = 1;
   std::vector<double> mean;
   std::vector<double> sd;  ///< Empty unless asked for.
@@ -52,12 +56,12 @@ struct Inpainting {
 
 /// Conditions the prior on the pixels where `missing` is zero; the others are not read.
 ///
-/// The channels share one factor, whose size follows the holes and not the image. The prior's scale
-/// and the correlation between channels, which only the sd and samples need, maximise the
-/// likelihood of the known pixels. One scale serves the whole image, so the sd is too large in
-/// smooth regions and too small on edges.
-/// @throws InvalidInput if the sizes disagree, a known value is not finite, or no pixel is known
-/// (two are needed for the sd or samples).
+/// The channels share one factor, whose size follows the holes and not the image. The sd and
+/// samples are calibrated by hiding some known pixels near the holes and measuring the errors of
+/// their fill, which also gives the correlation between channels. The fill does not depend on the
+/// seed, the thread count or the image's units.
+/// @throws InvalidInput if the sizes disagree, a known value is not finite, the noise is negative,
+/// or no pixel is known (two are needed for the sd, samples or denoising).
 /// @throws NotPositiveDefinite if a hole is too wide for the thin plate in double precision.
 /// @throws MemoryLimitExceeded, Cancelled
 [[nodiscard]] GMRF_API Inpainting inpaint(const ImageView& image,
