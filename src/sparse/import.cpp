@@ -99,7 +99,12 @@ SparseMatrix copy_as_stored(const SparseView& view, Triangle triangle, const std
   Buffer<Triplet> entries;
   entries.reserve(matrix.values.size());
   for_each_entry(matrix, [&](Node i, Node j, double value) { entries.push_back({i, j, value}); });
-  return from_triplets(matrix.rows(), matrix.columns(), entries);
+  matrix = from_triplets(matrix.rows(), matrix.columns(), entries);
+  for_each_entry(matrix, [&](Node i, Node j, double sum) {
+    if (std::isfinite(sum) || !is_in_triangle(i, j, triangle)) return;
+    throw InvalidInput(name + " has entries at ({}, {}) whose sum overflows", place(view, i, j));
+  });
+  return matrix;
 }
 
 /// Whether all nonzeros off the diagonal lie in `triangle`, and there are some.
