@@ -38,6 +38,7 @@ struct Price {
 // AMD and METIS run on one core while the numeric work is shared, so their prices are doubled.
 constexpr Price amd_price{300, 60, 20};
 constexpr Price metis_price{5000, 400};
+constexpr Price recount_price{100, 30};
 constexpr Price dissection_price{400, 100};
 /// AMD ignores nodes with more neighbours than this multiple of √n. It is slow with lesser hubs.
 constexpr double amd_dense_ratio = 10;
@@ -85,7 +86,10 @@ class Chooser {
     double saving = saving_otherwise;
     if (mesh) {
       offer(*std::move(mesh));
-      if (!is_suspect()) saving = saving_on_mesh;
+      // The exact tree of the same order takes the block of hubs apart, if they are unrelated.
+      if (has_many_hubs())
+        consider(recount_price, saving, [&] { return weighted_tree(best_.order); });
+      if (!has_many_hubs() && !is_too_costly_for_its_shape()) saving = saving_on_mesh;
       consider(amd_price, saving, by_amd);
     } else {
       const bool amd_is_slow = time_of(amd_price) > time_of(metis_price);
@@ -111,10 +115,10 @@ class Chooser {
     best_time_ = time;
   }
 
-  /// Whether the dissection of what looked like a mesh has a large block of hubs, or more flops
-  /// than the mesh's shape explains.
-  [[nodiscard]] bool is_suspect() const {
-    if (hubs_.count * hubs_.count > graph_.entries()) return true;
+  /// Whether their dense block would have more entries than the graph.
+  [[nodiscard]] bool has_many_hubs() const { return hubs_.count * hubs_.count > graph_.entries(); }
+
+  [[nodiscard]] bool is_too_costly_for_its_shape() const {
     double flops = 0;
     for (Node block = 0; block < best_.blocks(); ++block) {
       flops += front_flops(best_.pivots(block), best_.boundaries[block] / stakes_.weight);

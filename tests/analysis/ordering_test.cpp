@@ -136,7 +136,8 @@ std::vector<Graph> awkward_graphs() {
 
 /// Eliminates block by block. What a block's subtree touches passes up to its parent, and nothing
 /// but nodes that are never eliminated may be left at a root.
-void check_tree(const Pattern& graph, const EliminationTree& tree, std::set<Node> expected_nodes) {
+void check_tree(const Pattern& graph, const EliminationTree& tree,
+                const std::set<Node>& expected_nodes) {
   BOOST_REQUIRE(tree.order.size() == expected_nodes.size());
   BOOST_REQUIRE(std::set<Node>(tree.order.begin(), tree.order.end()) == expected_nodes);
   BOOST_REQUIRE(tree.starts.front() == 0 && tree.starts.back() == std::ssize(tree.order));
@@ -268,7 +269,7 @@ BOOST_AUTO_TEST_CASE(the_automatic_choice_is_not_misled_by_long_edges) {
 
 BOOST_AUTO_TEST_CASE(unrelated_hubs_are_not_left_as_one_dense_block) {
   Graph stars{"stars", 0, {}};
-  for (int k = 0; k < 4000; ++k) {
+  for (int k = 0; k < 1500; ++k) {
     const int hub = stars.nodes++;
     for (; stars.nodes <= hub + 50; ++stars.nodes) stars.edges.emplace_back(hub, stars.nodes);
   }

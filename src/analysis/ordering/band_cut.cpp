@@ -10,7 +10,7 @@ constexpr Node unmatched = -1;
 constexpr Node unreachable = std::numeric_limits<Node>::max() - 1;
 
 /// A band leaves this share of its region on either side.
-constexpr double least_side_share = 0.22;
+constexpr double least_side_share = 0.12;
 /// Labels are made exact after this many pushes for each node.
 constexpr double pushes_between_relabels = 0.75;
 

@@ -21,7 +21,7 @@ constexpr double new_survey_stake = 70;
 /// or if its cut is this many times less slender than an earlier one,
 constexpr double poor_cut_ratio = 2.5;
 /// but never if it has fewer nodes than this.
-constexpr double least_surveyed_nodes = 100;
+constexpr double least_surveyed_nodes = 50;
 /// Slenderness for each neighbour that a good cut of a square lattice has. Strips have less.
 constexpr double square_slenderness = 0.167;
 
@@ -35,11 +35,11 @@ constexpr double assumed_shrinkage = 0.7;
 /// On a lattice, a refinement that leaves more than this shows that level cuts are already minimal.
 constexpr double futile_shrinkage = 0.98;
 /// The thinnest band is cut if the saving expected exceeds this for each of its entries.
-constexpr double thin_band_stake = 12;
+constexpr double thin_band_stake = 5;
 /// Beyond that, a band has as many entries as keep the refined separator's stake at this.
-constexpr double wide_band_stake = 50;
+constexpr double wide_band_stake = 25;
 /// The time for each entry of a band grows in proportion to its levels beyond this many.
-constexpr double cheap_band_levels = 4;
+constexpr double cheap_band_levels = 2;
 /// A band holds at most this share of its region, and about this many levels.
 constexpr double widest_band_share = 0.45;
 constexpr double most_band_levels = 24;

@@ -13,9 +13,9 @@ namespace {
 /// A region is one dense block if it has no more rows than this,
 constexpr double leaf_rows = 12;
 /// or no more nodes than this for each neighbour of a node.
-constexpr double leaf_nodes_per_neighbour = 1;
+constexpr double leaf_nodes_per_neighbour = 0.6;
 /// A region that its distances cannot cut is one block too, if it is at most this many leaves.
-constexpr double uncut_leaves = 3;
+constexpr double uncut_leaves = 2;
 
 /// A strip is a component at most this many rows wide, and this many times longer than wide.
 constexpr double widest_strip = 32;
