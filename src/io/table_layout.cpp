@@ -80,6 +80,9 @@ bool contains(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
+/// What a column is called in a file that has no header.
+constexpr std::string_view unnamed = "?";
+
 void name_by_position(std::vector<std::string>& names, const std::vector<std::string>& expected) {
   const auto is_used = [](const std::string& name) { return !name.empty(); };
   if (std::ranges::count_if(names, is_used) != std::ssize(expected)) return;
@@ -87,7 +90,9 @@ void name_by_position(std::vector<std::string>& names, const std::vector<std::st
     const auto other = std::ranges::find_if(names, [&](const std::string& given) {
       return is_used(given) && !contains(expected, given);
     });
-    if (!contains(names, name) && other != names.end()) *other = name;
+    if (contains(names, name) || other == names.end()) continue;
+    // Only its name tells an sd from a variance or a precision.
+    if (name != "sd" || *other == unnamed) *other = name;
   }
 }
 
@@ -229,7 +234,7 @@ TableLayout recognise_layout(const TextFile& file, const std::vector<std::string
     layout.names.clear();
     for (const std::string_view cell : row) {
       const bool is_margin = cell.empty() && row.size() > expected.size();
-      layout.names.emplace_back(is_margin ? "" : "?");
+      layout.names.emplace_back(is_margin ? "" : unnamed);
     }
   }
   name_by_position(layout.names, expected);

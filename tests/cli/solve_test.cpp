@@ -155,6 +155,7 @@ BOOST_AUTO_TEST_CASE(a_bad_table_is_named_with_its_line) {
   check("--sum-to-zero --fix", "1,1\n2,1\n3,1\n", "in.csv: ");
   check("--observe", "1,2\n", "in.csv:1: expected the columns node,value,sd");
   check("--observe", "1,2,1\n1,2,0\n", "in.csv:2: the sd 0 is not positive");
+  check("--observe", "node,value,variance\n1,2,4\n", "sd");
 }
 
 BOOST_AUTO_TEST_CASE(usage_is_checked_and_explained) {
