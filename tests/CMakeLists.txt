@@ -27,6 +27,7 @@ gmrf_test(suitesparse)
 gmrf_test(analysis)
 gmrf_test(factor)
 gmrf_test(field)
+gmrf_test(fit gmrf_spatial_core)
 gmrf_test(c)
 
 find_package(TIFF REQUIRED)
