@@ -86,10 +86,12 @@ class Chooser {
     double saving = saving_otherwise;
     if (mesh) {
       offer(*std::move(mesh));
-      // The exact tree of the same order takes the block of hubs apart, if they are unrelated.
-      if (has_many_hubs())
+      if (has_many_hubs()) {
+        // The exact tree of the same order takes their block apart, if they are unrelated.
         consider(recount_price, saving, [&] { return weighted_tree(best_.order); });
-      if (!has_many_hubs() && !is_too_costly_for_its_shape()) saving = saving_on_mesh;
+      } else if (!is_too_costly_for_its_shape()) {
+        saving = saving_on_mesh;
+      }
       consider(amd_price, saving, by_amd);
     } else {
       const bool amd_is_slow = time_of(amd_price) > time_of(metis_price);
