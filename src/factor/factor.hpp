@@ -81,7 +81,10 @@ class Factor {
   mutable Workspace workspace_;
 };
 
-/// @throws NotPositiveDefinite always, naming the nodes that move most along a finite `direction`.
+/// The nodes that move most along a finite `direction`, the farthest first.
+[[nodiscard]] std::vector<Index> moving_nodes(const Buffer<double>& direction);
+
+/// @throws NotPositiveDefinite always, naming those nodes.
 [[noreturn]] void throw_along(NotPositiveDefinite::Cause cause, const Buffer<double>& direction);
 
 /// Explains why factorise(matrix.values) returned false, naming the nodes of a direction v with

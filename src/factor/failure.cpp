@@ -13,22 +13,6 @@ constexpr double named_share = 0.1;
 /// A sum below this fraction of its terms' sizes is taken to be rounding.
 constexpr double rounding = 1e-12;
 
-/// The nodes that move most along `direction`, the farthest first.
-std::vector<Index> moving_nodes(const Buffer<double>& direction) {
-  double farthest = 0;
-  for (const double step : direction) farthest = std::max(farthest, std::abs(step));
-  // Rounded, so that nodes that move alike stay in their own order.
-  const auto share = [&](Index node) {
-    return std::round(1000 * std::abs(direction[node]) / farthest);
-  };
-  std::vector<Index> nodes;
-  for (Index node = 0; node < std::ssize(direction); ++node) {
-    if (share(node) >= 1000 * named_share) nodes.push_back(node);
-  }
-  std::ranges::stable_sort(nodes, std::greater(), share);
-  return nodes;
-}
-
 /// Whether vᵀΛv < 0, or Λv ≠ 0 although vᵀΛv = 0: neither happens if Λ is only singular.
 bool shows_indefinite(const SparseMatrix& matrix, const Buffer<double>& direction,
                       const Buffer<double>& pivots) {
@@ -51,6 +35,21 @@ bool shows_indefinite(const SparseMatrix& matrix, const Buffer<double>& directio
 }
 
 }  // namespace
+
+std::vector<Index> moving_nodes(const Buffer<double>& direction) {
+  double farthest = 0;
+  for (const double step : direction) farthest = std::max(farthest, std::abs(step));
+  // Rounded, so that nodes that move alike stay in their own order.
+  const auto share = [&](Index node) {
+    return std::round(1000 * std::abs(direction[node]) / farthest);
+  };
+  std::vector<Index> nodes;
+  for (Index node = 0; node < std::ssize(direction); ++node) {
+    if (share(node) >= 1000 * named_share) nodes.push_back(node);
+  }
+  std::ranges::stable_sort(nodes, std::greater(), share);
+  return nodes;
+}
 
 void throw_along(NotPositiveDefinite::Cause cause, const Buffer<double>& direction) {
   std::vector<Index> nodes = moving_nodes(direction);

@@ -35,6 +35,29 @@ Columns move_centre(Definition& definition, std::span<const Node> nodes, const M
   return shift;
 }
 
+/// The constraints on the `count` nodes that remain free.
+std::shared_ptr<const Constraints> constraints_after_fixing(const Definition& definition,
+                                                            const Columns& shift,
+                                                            std::span<const Node> remaining,
+                                                            Node count, Tasks& tasks) {
+  const Equations& given = definition.constraints->given;
+  Equations equations = given.shifted(shift, definition.channels, tasks);
+  equations.rows = move_rows(equations.rows, remaining, count, tasks);
+  try {
+    return reduce_equations(std::move(equations));
+  } catch (const InvalidInput& contradiction) {
+    for (std::vector<Index> places = contradiction.places();
+         const Index row : contradiction.places()) {
+      const std::span<const Node> nodes = given.rows.pattern->column(row);
+      const auto fixed = std::ranges::find_if(nodes, [&](Node i) { return remaining[i] < 0; });
+      if (fixed == nodes.end()) continue;
+      places.insert(places.begin(), definition.node_at(*fixed));
+      throw InvalidInput("with node {} fixed, " + contradiction.text(), std::move(places));
+    }
+    throw;
+  }
+}
+
 /// @return whether Λv = 0 exactly, up to the rounding of that product, for each column v.
 /// @throws InvalidInput if it is not even close.
 bool check_null_vectors(const Definition& definition, const SparseMatrix& basis, Tasks& tasks) {
@@ -109,11 +132,8 @@ Definition fix_nodes(Definition definition, std::span<const Node> nodes, const M
     }
   });
   definition.linear = linear;
-  if (definition.constraints) {
-    Equations equations = definition.constraints->given.shifted(shift, definition.channels, tasks);
-    equations.rows = move_rows(equations.rows, remaining, count, tasks);
-    definition.constraints = reduce_equations(std::move(equations));
-  }
+  if (definition.constraints)
+    definition.constraints = constraints_after_fixing(definition, shift, remaining, count, tasks);
   if (definition.null_space) {
     const SparseMatrix fixed = unit_columns(definition.free_size(), left_out(remaining));
     if ((definition.null_space = narrow_null_space(definition, fixed, tasks))) {

@@ -85,6 +85,13 @@ void condition_gaussian(const MatrixSpan& mean, const MatrixSpan& covariance, co
   check_vector(values, nodes.size, "the list of fixed values");
   Matrix sigma = map(covariance);
   const Eigen::VectorXd variances = sigma.diagonal();
+  const auto clear = [&](Index node) {
+    sigma.row(node).setZero();
+    sigma.col(node).setZero();
+  };
+  for (Index i = 0; i < mean.rows; ++i) {
+    if (variances[i] == 0) clear(i);  // Its covariances can only be rounding.
+  }
   std::vector<Index> waiting(fixed.size());
   std::iota(waiting.begin(), waiting.end(), 0);
   while (!waiting.empty()) {
@@ -107,13 +114,10 @@ void condition_gaussian(const MatrixSpan& mean, const MatrixSpan& covariance, co
                          {node});
     }
     mean(node) = value;
-    sigma.row(node).setZero();
-    sigma.col(node).setZero();
+    clear(node);
   }
   for (Index i = 0; i < mean.rows; ++i) {
-    if (!is_determined(i, sigma(i, i), variances[i])) continue;
-    sigma.row(i).setZero();
-    sigma.col(i).setZero();
+    if (is_determined(i, sigma(i, i), variances[i])) clear(i);
   }
 }
 

@@ -99,6 +99,8 @@ class Engine {
     Alterations alterations;
     SparseMatrix gauge;
     std::shared_ptr<const Factor> factor;
+    /// The nodes that a constraint determines alone. Their answers are set, not left to cancel.
+    std::vector<bool> is_determined;
     Lazy<Buffer<double>> variances;
     Lazy<double> log_determinant;
   };

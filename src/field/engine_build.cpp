@@ -6,6 +6,7 @@
 #include "field/engine.hpp"
 #include "gmrf/analysis/analysis.hpp"
 #include "sparse/algebra.hpp"
+#include "support/messages.hpp"
 
 namespace gmrf {
 namespace {
@@ -32,7 +33,11 @@ constexpr Index most_surplus_pins = 64;
   if (!std::ranges::all_of(estimate.direction, is_finite)) {
     for (double& step : estimate.direction) step = is_finite(step) ? 0 : 1;
   }
-  throw_along(Cause::singular, estimate.direction);
+  if (!(estimate.value <= 1)) throw_along(Cause::singular, estimate.direction);
+  std::vector<Index> nodes = moving_nodes(estimate.direction);
+  const std::string text = "the precision is too nearly singular for four digits to hold: " +
+                           list_of_places("node", nodes.size()) + " can move almost freely";
+  throw NotPositiveDefinite(Cause::singular, text, std::move(nodes));
 }
 
 }  // namespace
@@ -58,6 +63,8 @@ class Engine::Builder {
     base->alterations = plan_.alterations;
     base->gauge = engine_.free_directions_ = gauge;
     base->factor = factor_;
+    base->is_determined.resize(definition_.free_size());
+    engine_.for_each_determined([&](Node node, Node /*row*/) { base->is_determined[node] = true; });
     engine_.base_ = std::move(base);
     if (plan_.groups) correct();
   }

@@ -19,6 +19,7 @@ void Engine::with_inverse(Tasks& tasks, FunctionRef<void(const Inverse&)> use) c
 }
 
 double Engine::corrected(double entry, Node i, Node j) const {
+  if (base_->is_determined[i] || base_->is_determined[j]) return 0;
   double sum = entry;
   for (const auto& correction : corrections_) sum += correction->covariance(i, j);
   return i == j ? settled(sum, entry) : sum;

@@ -84,7 +84,7 @@ BOOST_AUTO_TEST_CASE(dependent_constraints) {
       [&] {
         (void)field.constrain(rows, Vector::Zero(5)).condition({0, 3}, {1.0, 1.0});
       },
-      "constraint 2 has no free node");
+      "with node 0 fixed, constraint 2 has no free node");
 }
 
 BOOST_AUTO_TEST_CASE(gauge_freedom) {

@@ -1,6 +1,7 @@
 #include "field/oracle.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <array>
 #include <boost/test/unit_test.hpp>
 #include <numbers>
 #include <numeric>
@@ -132,6 +133,18 @@ Matrix component_rows(const Graph& graph) {
     if (row.sum() > 0) rows = stacked(rows, row);
   }
   return rows;
+}
+
+Sparse second_order_walk(int nodes, double scale) {
+  std::vector<Eigen::Triplet<double>> entries;
+  const std::array weights{1, -2, 1};
+  for (int k = 0; k + 2 < nodes; ++k) {
+    for (int i = 0; i < 9; ++i)
+      entries.emplace_back(k + i / 3, k + i % 3, weights[i / 3] * weights[i % 3]);
+  }
+  Sparse matrix(nodes, nodes);
+  matrix.setFromTriplets(entries.begin(), entries.end());
+  return matrix * scale;
 }
 
 void check_field(const Field& field, const Oracle& oracle, Random& random, double limit) {

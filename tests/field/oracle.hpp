@@ -55,6 +55,9 @@ struct Spectrum {
 [[nodiscard]] Matrix random_rows(Index rows, Index columns, int entries, Random& random);
 /// A row of ones for each connected component.
 [[nodiscard]] Matrix component_rows(const Graph& graph);
+/// `scale` times the precision whose second differences are standard normal.
+[[nodiscard]] Sparse second_order_walk(int nodes, double scale);
+[[nodiscard]] inline Matrix zeros(Index rows) { return Matrix::Zero(rows, 1); }
 
 /// Puts every question to a proper field.
 void check_field(const Field& field, const Oracle& oracle, Random& random,

@@ -250,6 +250,13 @@ BOOST_AUTO_TEST_CASE(dense_gaussians_condition_and_marginalise) {
   check_close(part.covariance(), expected.covariance, "covariance");
   check_refused([&] { (void)part.precision(); });
 
+  const Sparse two_rows =
+      sparse(stacked(picks({3}, 12) + picks({4}, 12), picks({3}, 12) - picks({4}, 12)));
+  const DenseGaussian held =
+      Field(precision, mean).constrain(two_rows, {3.0, 1.0}).joint({3, 4, 5});
+  check_close(held.condition({2}, {0.0}).mean(), rows_of({{2}, {1}, {0}}), "determined nodes");
+  check_invalid([&] { (void)held.condition({1}, {0.0}); }, "already determined");
+
   const DenseGaussian tied = Field(laplacian(path_graph(3))).sum_to_zero().joint({0, 1, 2});
   check_close(tied.condition({0, 1}, {1.0, 2.0}).mean(), rows_of({{1}, {2}, {-3}}), "tied mean");
   BOOST_TEST(tied.condition({0, 1, 2}, {1.0, 2.0, -3.0}).covariance().isZero(0));

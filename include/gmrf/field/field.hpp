@@ -52,7 +52,8 @@ class GMRF_API Field {
   [[nodiscard]] Field condition(const NodeSpan& nodes, const MatrixView& values) const;
 
   /// The field given data y = Ax + ε: Λ gains AᵀRA and h gains AᵀRy. If this field has been
-  /// factored and the data are few, the new one updates that factor's answers.
+  /// factored and the data are few, the new one updates that factor's answers; only its samples
+  /// factor again, so that they do not depend on what was asked before.
   [[nodiscard]] Field observe(const SparseView& design, const MatrixView& data,
                               const Noise& noise) const;
 
