@@ -8,9 +8,14 @@
 namespace gmrf::distributed {
 namespace {
 
-/// Draws for variances are solved to this fraction of the error that is asked for, so the bias
-/// that it leaves is far below the standard errors.
-constexpr double draw_tolerance = 0.01;
+/// As fractions of the error that is asked for: what the iteration may leave in a draw, which keeps
+/// its bias far below the standard errors, and the tolerance of the draw that this is measured on.
+constexpr double iteration_error = 0.1;
+constexpr double reference_tolerance = 1e-6;
+
+/// An iteration that takes more steps for that draw has plateaus, whose heights differ from one
+/// draw to the next. All draws are then solved in full.
+constexpr int steady_iterations = 50;
 
 /// Sampling ends when the stated error is below this fraction of the one asked for. Neighbours err
 /// alike, so the true root mean square scatters about the stated one.
@@ -29,6 +34,7 @@ class Estimator {
         moments_(territory_.own()) {}
 
   EstimatedVariances run() {
+    choose_tolerance();
     draw_until(std::min(least_draws, settings_.most_samples));
     const TilePlan plan = plan_tiles(territory_, batch_,
                                      seconds_per_cycled_entry * engine_.work() / nodes_, settings_);
@@ -48,11 +54,29 @@ class Estimator {
 
  private:
   /// Negative indices keep these draws apart from those that the caller may ask for.
+  Handle<Vec> solve_draw(Index index, double tolerance) {
+    return engine_.draw(settings_.seed, -1 - index, tolerance);
+  }
+
+  /// The loosest that will do. A weak preconditioner hides the error in the smoothest directions,
+  /// which are the very ones that are sampled, so the first draw's error is measured.
+  void choose_tolerance() {
+    const double tightest = reference_tolerance * settings_.relative_error;
+    const double allowed = iteration_error * settings_.relative_error;
+    const Handle<Vec> reference = solve_draw(0, tightest);
+    tolerance_ = std::min(tightest, engine_.tolerance());
+    if (engine_.report().iterations > steady_iterations) return;
+    for (tolerance_ = allowed / 2; tolerance_ > tightest; tolerance_ /= 10) {
+      const Handle<Vec> error = solve_draw(0, tolerance_);
+      check(VecAXPY(error, -1, reference));
+      if (dot(error, error) <= allowed * allowed * dot(reference, reference)) return;
+    }
+  }
+
   void draw_until(Index total) {
     const double start = MPI_Wtime();
     for (Index index = result_.samples + std::ssize(batch_); index < total; ++index) {
-      const Handle<Vec> sample =
-          engine_.draw(settings_.seed, -1 - index, draw_tolerance * settings_.relative_error);
+      const Handle<Vec> sample = solve_draw(index, tolerance_);
       Draw& draw = batch_.emplace_back();
       check(VecNorm(sample, NORM_INFINITY, &draw.scale));
       draw.values.reserve(territory_.size());
@@ -107,6 +131,7 @@ class Estimator {
   const VarianceSettings& settings_;
   Territory territory_;
   double nodes_;
+  double tolerance_ = 0;
   Moments moments_;
   std::vector<Draw> batch_;
   EstimatedVariances result_;

@@ -9,15 +9,6 @@ namespace {
 /// The default tolerance bounds an estimate of the error, which is good to within this factor.
 constexpr double close = 100 * SolverSettings().tolerance;
 
-/// Sets one of PETSc's options for a scope.
-struct PetscOption {
-  PetscOption(const char* option, const char* value) : name(option) {
-    PetscOptionsSetValue(nullptr, name, value);
-  }
-  ~PetscOption() { PetscOptionsClearValue(nullptr, name); }
-  const char* name;
-};
-
 /// Rows that each see the sum of two nodes far apart.
 Matrix pair_sums(int rows, int size) {
   Matrix design(rows, size);

@@ -15,6 +15,15 @@ using Vector = Eigen::VectorXd;
 
 [[nodiscard]] distributed::Ranks world();
 
+/// Sets one of PETSc's options for a scope.
+struct PetscOption {
+  PetscOption(const char* option, const char* value) : name(option) {
+    PetscOptionsSetValue(nullptr, name, value);
+  }
+  ~PetscOption() { PetscOptionsClearValue(nullptr, name); }
+  const char* name;
+};
+
 /// The graph Laplacian of a lattice with free edges, plus `shift` on the diagonal.
 [[nodiscard]] Matrix lattice(int side, int dimensions, double shift);
 [[nodiscard]] Matrix gram(const Matrix& root);

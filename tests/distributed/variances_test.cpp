@@ -95,6 +95,17 @@ BOOST_AUTO_TEST_CASE(small_tiles_take_more_samples_in_several_batches) {
   check_honest(accuracy_of(cut_short, exact));
 }
 
+BOOST_AUTO_TEST_CASE(a_weak_preconditioner_does_not_bias_the_variances) {
+  const Matrix root = lattice(20, 2, 0.003);
+  const auto variances = [&] {
+    const DistributedField field = DistributedField(spread(gram(root))).with_root(spread(root));
+    return gathered(field.variances({.most_samples = 8, .core_nodes = 16}).values);
+  };
+  const Vector with_multigrid = variances();
+  const PetscOption type("-gmrf_pc_type", "jacobi");
+  BOOST_TEST(relative_difference(variances(), with_multigrid) < 0.003);
+}
+
 BOOST_AUTO_TEST_CASE(shuffled_nodes_are_brought_together) {
   const Matrix ordered = lattice(100, 2, 0.05);
   Eigen::PermutationMatrix<Eigen::Dynamic> shuffle(ordered.rows());
