@@ -30,6 +30,8 @@ SUITES: dict[str, str | list[str]] = {
     "scale": ["lattice-1000", "lattice-1778", "lattice-3163"],
     "span": "large",
     "poses": ["sphere2500", "city10000"],
+    "distributed": ["cube-100", "cube-200"],
+    "multigrid": ["matern-128", "matern-256", "matern-512"],
 }
 
 

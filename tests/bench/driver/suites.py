@@ -128,3 +128,25 @@ def poses(runner: Runner, case: str, figures: Figures) -> None:
     if find_spec("gtsam") is not None:
         sides["gtsam"] = [sys.executable, Path(__file__).with_name("gtsam_peer.py"), jacobians]
     runner.run(case, figures, sides)
+
+
+def on_ranks(runner: Runner, case: str, figures: Figures, side: str, ranks: int, task: str) -> None:
+    """Runs a task of the distributed tier once, if that was built."""
+    program = runner.program("distributed")
+    if not program.exists():
+        runner.notes.append(f"{case} is left out of the distributed tier: PETSc was not found")
+        return
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    launcher += ["--mca", "mpi_yield_when_idle", "1", "--mca", "btl", "self,vader"]
+    launcher += ["--mca", "pml", "ob1", "--mca", "oob_tcp_if_include", "lo"]
+    launcher += ["-x", "OMP_NUM_THREADS=1", "-x", "OPENBLAS_NUM_THREADS=1", "-n", str(ranks)]
+    runner.run(case, figures, {side: [*launcher, program, task, case.rpartition("-")[2]]})
+
+
+def distributed(runner: Runner, case: str, figures: Figures) -> None:
+    on_ranks(runner, case, figures, "gmrf", len(os.sched_getaffinity(0)), "cube")
+    on_ranks(runner, case, figures, "gmrf exact", 1, "exact")
+
+
+def multigrid(runner: Runner, case: str, figures: Figures) -> None:
+    on_ranks(runner, case, figures, "gmrf", 1, "matern")

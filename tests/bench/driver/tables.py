@@ -243,3 +243,49 @@ def poses(report: Report, cases: Cases) -> None:
         columns |= {peer: best("covariances", peer.lower()), f"× {peer}": gain}
         report.each(f"pose covariances: speed / {peer}'s", cases, gain, "≥", 10)
     report.table("Every pose's covariance, from the optimum (s)", cases, columns)
+
+
+def distributed(report: Report, cases: Cases) -> None:
+    def job_time(figures: Figures, suffix: str = "") -> float:
+        return figures.of("gmrf", f"mean{suffix}") + figures.of("gmrf", f"variances{suffix}")
+
+    # The mean of N squared normals has a relative error of √(2/N), so 1% takes 20,000 samples.
+    plain = ratio(ours("sampling", 2 / 0.01**2), ours("samples"))
+    gain = ratio(plain, ours("variances"))
+    each_node = {
+        "time": ratio(job_time, ours("nodes", 1 / MICROSECONDS)),
+        "processor time": ratio(
+            lambda figures: job_time(figures, "_processor") * figures.of("gmrf", "ranks"),
+            ours("nodes", 1 / MICROSECONDS),
+        ),
+        "memory": ratio(ours("memory"), ours("nodes")),
+    }
+    columns = {
+        "nodes": ours("nodes"),
+        "ranks": ours("ranks"),
+        "mean (s)": ours("mean"),
+        "variances (s)": ours("variances"),
+        "processor (µs a node)": each_node["processor time"],
+        "bytes a node": each_node["memory"],
+        "stated error (%)": ours("stated_error", 100),
+        "true error (%)": ours("true_error", 100),
+        "× plain sampling": gain,
+        "exact path (GB)": ours("memory", GIGA, side="gmrf exact"),
+    }
+    report.table("A cube with scattered observations, on MPI ranks", cases, columns)
+    report.each("distributed variances: error (%)", cases, ours("true_error", 100), "≤", 1)
+    report.each("distributed variances: speed / plain sampling's", cases, gain, "≥", 10)
+    first, *others = cases
+    for name, measure in each_node.items():
+        growth = ratio(measure, lambda _, measure=measure: measure(cases[first]))
+        later = {case: cases[case] for case in others}
+        report.each(f"distributed: growth of {name} a node", later, growth, "≤", 1.5)
+
+
+def multigrid(report: Report, cases: Cases) -> None:
+    columns = {
+        f"data: {data}, {way}": ours(f"{data}_{way}")
+        for data in ("none", "edge", "scattered")
+        for way in ("plain", "root")
+    }
+    report.table("Iterations on a Matérn field, without its root and with it", cases, columns)
