@@ -69,6 +69,13 @@ Graph irregular_mesh(int side, Random& random) {
   return shuffled(graph, random);
 }
 
+Graph cylinder(int side) {
+  Graph graph = grid_graph(side, side);
+  graph.name = "cylinder";
+  for (int row = 0; row < side; ++row) graph.edges.emplace_back(row * side, (row + 1) * side - 1);
+  return graph;
+}
+
 Graph with_hubs(Graph graph, int hubs) {
   const int ordinary = graph.nodes;
   graph.name += " with hubs";
@@ -243,6 +250,7 @@ BOOST_AUTO_TEST_CASE(dissection_needs_about_the_flops_of_metis_or_fewer) {
       {grid_graph(200, 200), 1.0},
       {shuffled(grid_graph(150, 220), random), 1.0},
       {with_hubs(grid_graph(200, 200), 5), 1.0},
+      {cylinder(200), 0.8},
       {grid_graph(24, 24, 24), 0.8},
       {irregular_mesh(150, random), 1.3},
       {product(path_graph(12), irregular_mesh(30, random)), 1.15}};

@@ -13,6 +13,9 @@ namespace {
 /// A survey gets six landmarks, not four, if the component may have three dimensions: if its
 /// (widest level)² exceeds this for each node and pair of that node's neighbours,
 constexpr double solid_width = 0.15;
+/// if its first node, with more than this share of the mean degree, is no corner (four landmarks
+/// on a cylinder may all lie on one mirror plane),
+constexpr double corner_degree_share = 0.62;
 /// or at this stake for each entry.
 constexpr double six_landmarks_stake = 3000;
 
@@ -84,8 +87,10 @@ Outlook survey_outlook(const Component& component, Node width, const Stakes& sta
                        Tasks& tasks) {
   const double degree = component.mean_degree();
   const double slenderness = static_cast<double>(width) * width / component.size();
-  const bool six = slenderness > solid_width * degree * degree ||
-                   stakes.separator_time(width) > six_landmarks_stake * component.entries();
+  const bool six =
+      slenderness > solid_width * degree * degree ||
+      ordering::degree(component.whole.graph, component.begin) > corner_degree_share * degree ||
+      stakes.separator_time(width) > six_landmarks_stake * component.entries();
   return {.box = survey(component, six ? 6 : 4, points, tasks),
           .stakes = stakes,
           .degree = degree,
