@@ -32,7 +32,7 @@ gmrf_test(c)
 
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
-gmrf_test(io gmrf_io TIFF::TIFF ZLIB::ZLIB)
+gmrf_test(io gmrf_io gmrf_spatial_core TIFF::TIFF ZLIB::ZLIB)
 gmrf_test(workflows gmrf_io)
 target_compile_definitions(test_workflows PRIVATE
   GMRF_EXAMPLE_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/chelsea.png")

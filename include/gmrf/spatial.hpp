@@ -3,6 +3,8 @@
 
 #include "gmrf/fit/fit.hpp"
 #include "gmrf/gmrf.hpp"
+#include "gmrf/models/areal.hpp"
 #include "gmrf/models/kronecker.hpp"
 #include "gmrf/models/linear_model.hpp"
 #include "gmrf/models/temporal.hpp"
+#include "gmrf/workflows/areal.hpp"

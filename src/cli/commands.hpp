@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "gmrf/support/options.hpp"
+#include "gmrf/workflows/areal.hpp"
 #include "gmrf/workflows/inpaint.hpp"
 
 namespace gmrf::cli {
@@ -28,6 +31,21 @@ struct MarginalArguments {
   std::string output;
 };
 
+struct ArealArguments {
+  std::string graph;
+  std::string data;
+  std::string value;
+  std::string id;
+  std::vector<std::string> covariates;
+  std::string expected;
+  std::string trials;
+  ArealModel model = ArealModel::bym2;
+  std::optional<Family> family;
+  Method method = Method::bayes;
+  std::string output;
+  std::string report;
+};
+
 struct InpaintArguments {
   std::string image;
   std::string mask;
@@ -39,6 +57,7 @@ struct InpaintArguments {
 
 void run_solve(const SolveArguments& arguments, const Options& options);
 void run_marginal(const MarginalArguments& arguments, const Options& options);
+void run_areal(const ArealArguments& arguments, const Options& options);
 void run_inpaint(const InpaintArguments& arguments, const Options& options);
 
 }  // namespace gmrf::cli

@@ -21,6 +21,18 @@ void add_solve(CLI::App& app, SolveArguments& arguments, Options& options) {
   command.callback([&] { run_solve(arguments, options); });
 }
 
+CLI::Option* add_column(CLI::App& command, const std::string& name, std::string& column,
+                        const std::string& description) {
+  return command.add_option(name, column, description)->type_name("COLUMN");
+}
+
+void add_covariates(CLI::App& command, std::vector<std::string>& columns) {
+  command.add_option("--covariates", columns, "Columns with a linear effect, as in a,b")
+      ->type_name("COLUMNS")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 void add_marginal(CLI::App& app, MarginalArguments& arguments, Options& options) {
   CLI::App& command = *app.add_subcommand(
       "marginal", "The precision of some of a field's nodes: a sparse Schur complement");
@@ -37,6 +49,49 @@ void add_marginal(CLI::App& app, MarginalArguments& arguments, Options& options)
   command.footer(
       "Nodes count from 1. Example:\n  gmrf marginal Q.mtx --keep nodes.csv -o schur.mtx");
   command.callback([&] { run_marginal(arguments, options); });
+}
+
+void add_areal(CLI::App& app, ArealArguments& arguments, Options& options) {
+  CLI::App& command =
+      *app.add_subcommand("areal", "Smooth rates or measurements over regions, with uncertainty");
+  add_file(command, "graph", arguments.graph,
+           "The regions' neighbours, in INLA's or the GAL format")
+      ->required();
+  add_file(command, "data", arguments.data, "A table with a header; an empty value is predicted")
+      ->required();
+  add_column(command, "--value", arguments.value, "What was measured or counted")->required();
+  add_file(command, "-o,--output", arguments.output,
+           "CSV of the rows with mean,sd,lower,upper[,risk,p_exceed]; - is standard output")
+      ->required();
+  add_column(command, "--id", arguments.id,
+             "The region of each row (default: the rows are in order)");
+  add_covariates(command, arguments.covariates);
+  add_choice(command, "--model", arguments.model,
+             {{"bym2", ArealModel::bym2},
+              {"icar", ArealModel::icar},
+              {"leroux", ArealModel::leroux},
+              {"car", ArealModel::car},
+              {"sar", ArealModel::sar}},
+             "The spatial effect (default: bym2)");
+  add_choice(command, "--family", arguments.family,
+             {{"gaussian", Family::gaussian},
+              {"poisson", Family::poisson},
+              {"binomial", Family::binomial}},
+             "How values vary (default: gaussian)");
+  CLI::Option* expected =
+      add_column(command, "--expected", arguments.expected, "Expected counts; implies poisson");
+  add_column(command, "--trials", arguments.trials, "Numbers of trials; implies binomial")
+      ->excludes(expected);
+  add_choice(command, "--method", arguments.method,
+             {{"bayes", Method::bayes}, {"reml", Method::reml}, {"ml", Method::ml}},
+             "How parameters are estimated (default: bayes)");
+  add_file(command, "--report", arguments.report,
+           "JSON of the log-likelihood, parameters and coefficients");
+  add_shared_options(command, options);
+  command.footer(
+      "Example:\n  gmrf areal counties.gal cases.csv --id fips --value cases --expected E -o "
+      "risk.csv");
+  command.callback([&] { run_areal(arguments, options); });
 }
 
 void add_inpaint(CLI::App& app, InpaintArguments& arguments, Options& options) {
@@ -67,12 +122,14 @@ int run(int count, char** words) {
   Options options;
   SolveArguments solve;
   MarginalArguments marginal;
+  ArealArguments areal;
   InpaintArguments inpaint;
   CLI::App app("Means, variances and samples of sparse Gaussian Markov random fields", "gmrf");
   app.set_version_flag("--version", "gmrf " GMRF_VERSION);
   app.require_subcommand(0, 1);
   add_solve(app, solve, options);
   add_marginal(app, marginal, options);
+  add_areal(app, areal, options);
   add_inpaint(app, inpaint, options);
   app.footer("Each command has its own --help. Example:\n  gmrf solve Q.mtx -o -");
   try {
