@@ -75,7 +75,7 @@ struct OneSide {
   }
 
   /// x −= Lᵀy, for at most solve_block columns. Memory is fastest when it is read in order, so a
-  /// large block is first summed down to one panel.
+  /// large block is first summed down to one panel, from its end, as the sweep runs.
   HWY_INLINE void subtract_transposed(const Panels& l, Index rows, Index columns, OneSide y) const {
     if (rows * columns <= cached_block || columns <= tile) {
       return subtract_cached_transposed(l, rows, columns, y.x);
@@ -83,11 +83,11 @@ struct OneSide {
     alignas(64) double panel[tile * solve_block];
     alignas(64) static constexpr double ones[tile] = {1, 1, 1, 1, 1, 1, 1, 1};
     clear(panel, panel + tile * padded(columns));
-    for (Index i = 0; i < rows; i += lanes) {
+    for (Index i = padded(rows) - lanes; i >= 0; i -= lanes) {
       const double* strip = l.at(i, 0);
-      const double* next = l.at(i + rows_ahead(columns), 0);
+      const double* next = strip - (l.at(i + rows_ahead(columns), 0) - strip);
       const Vector weights = load(y.x + i);
-      for (Index at = 0; at < tile * columns; at += tile) {
+      for (Index at = tile * (columns - 1); at >= 0; at -= tile) {
         __builtin_prefetch(next + at, 0, 2);
         store(hn::MulAdd(load(strip + at), weights, load(panel + at)), panel + at);
       }

@@ -12,6 +12,7 @@
 namespace gmrf {
 namespace {
 
+constexpr Index columns_per_task = 4096;
 constexpr Index items_per_task = 1 << 15;
 constexpr Index bytes_per_task = 1 << 20;
 /// Values further apart than this are not in cache together.
@@ -34,21 +35,27 @@ bool are_equal(std::span<const std::byte> first, std::span<const std::byte> seco
 
 /// Where each entry of `pattern` is among the view's values, or nothing if the two do not match
 /// one to one.
-Buffer<std::uint32_t> find_origins(const SparseView& view, Triangle triangle,
-                                   const Pattern& pattern) {
+Buffer<std::uint32_t> find_origins(const SparseView& view, Triangle triangle, const Pattern& pattern, Tasks& tasks) {
   if (view.counts.size > 0 || view.indices.size >= absent) return {};
   Buffer<std::uint32_t> origins(pattern.entries(), absent);
-  for (Node j = 0; j < pattern.columns; ++j) {
-    for (Index from = view.starts[j]; from < view.starts[j + 1]; ++from) {
-      const auto i = static_cast<Node>(view.indices[from]);
-      if (!is_in_triangle(i, j, triangle)) continue;
-      const Index entry = pattern.find(i, j);
-      if (entry < 0 || origins[entry] != absent) return {};
-      origins[entry] = static_cast<std::uint32_t>(from);
-      if (triangle != Triangle::whole) origins[pattern.find(j, i)] = origins[entry];
+  std::atomic<bool> matches{true};
+  tasks.for_ranges(pattern.columns, columns_per_task, [&](Index begin, Index end) {
+    for (auto j = static_cast<Node>(begin); j < end; ++j) {
+      Index entry = pattern.starts[j] - 1;
+      for (Index from = view.starts[j]; from < view.starts[j + 1]; ++from) {
+        const auto i = static_cast<Node>(view.indices[from]);
+        if (!is_in_triangle(i, j, triangle)) continue;
+        if (++entry == pattern.starts[j + 1] || pattern.indices[entry] != i) entry = pattern.find(i, j);
+        if (entry < 0 || origins[entry] != absent) {
+          matches = false;
+          return;
+        }
+        origins[entry] = static_cast<std::uint32_t>(from);
+        if (triangle != Triangle::whole) origins[pattern.find(j, i)] = origins[entry];
+      }
     }
-  }
-  if (std::ranges::find(origins, absent) != origins.end()) return {};
+  });
+  if (!matches || std::ranges::find(origins, absent) != origins.end()) return {};
   return origins;
 }
 
@@ -61,26 +68,34 @@ InputLayout::InputLayout(const SymmetricView& view, const Structure& structure, 
       starts_(bytes_of(view.matrix.starts).begin(), bytes_of(view.matrix.starts).end()),
       indices_(bytes_of(view.matrix.indices).begin(), bytes_of(view.matrix.indices).end()) {
   const Pattern& pattern = *structure.pattern;
-  Buffer<std::uint32_t> origins = find_origins(view.matrix, triangle_, pattern);
+  Buffer<std::uint32_t> origins = find_origins(view.matrix, triangle_, pattern, tasks);
   if (origins.empty()) return;
-  if (triangle_ == Triangle::whole) {
-    // Of two mirrored entries the lower one counts, as in an import.
-    twins_.reserve(pattern.entries() / 2);
-    for (Node j = 0; j < pattern.columns; ++j) {
-      for (Index e = pattern.starts[j + 1] - 1; pattern.indices[e] > j; --e) {
-        std::uint32_t& upper = origins[pattern.find(j, pattern.indices[e])];
-        twins_.push_back({origins[e], std::exchange(upper, origins[e])});
-      }
-    }
-    const auto far = std::ranges::count_if(twins_, [](const Twins& twins) {
-      return std::abs(Index{twins.upper} - Index{twins.lower}) > cached_values;
-    });
-    are_twins_far_ = 2 * far > std::ssize(twins_);
-  }
+  if (triangle_ == Triangle::whole) pair_twins(pattern, origins, tasks);
   sources_.resize(structure.sources.size());
   tasks.for_ranges(std::ssize(sources_), items_per_task, [&](Index begin, Index end) {
     for (Index e = begin; e < end; ++e) sources_[e] = origins[structure.sources[e]];
   });
+}
+
+// Of two mirrored entries the lower one counts, as in an import.
+void InputLayout::pair_twins(const Pattern& pattern, Buffer<std::uint32_t>& origins, Tasks& tasks) {
+  twins_.resize((pattern.entries() - pattern.columns) / 2);
+  std::atomic<Index> taken{0};
+  std::atomic<Index> far{0};
+  tasks.for_ranges(pattern.columns, columns_per_task, [&](Index begin, Index end) {
+    std::vector<Twins> found;
+    for (auto j = static_cast<Node>(begin); j < end; ++j) {
+      for (Index e = pattern.starts[j + 1] - 1; pattern.indices[e] > j; --e) {
+        std::uint32_t& upper = origins[pattern.find(j, pattern.indices[e])];
+        found.push_back({origins[e], std::exchange(upper, origins[e])});
+      }
+    }
+    std::ranges::copy(found, twins_.begin() + taken.fetch_add(std::ssize(found)));
+    far += std::ranges::count_if(found, [](const Twins& twins) {
+      return std::abs(Index{twins.upper} - Index{twins.lower}) > cached_values;
+    });
+  });
+  are_twins_far_ = 2 * far > std::ssize(twins_);
 }
 
 bool InputLayout::describes(const SymmetricView& view, Tasks& tasks) const {

@@ -32,6 +32,8 @@ class InputLayout {
     std::uint32_t upper;
   };
 
+  void pair_twins(const Pattern& pattern, Buffer<std::uint32_t>& origins, Tasks& tasks);
+
   Triangle triangle_;
   bool wide_;
   Index rows_;

@@ -11,6 +11,16 @@
 
 namespace gmrf {
 
+/// Always inlined, since GCC drops a call that does nothing but prefetch.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_range(const T* first, Index count) {
+  constexpr Index cache_line = 64;
+  const auto* bytes = reinterpret_cast<const char*>(first);
+  for (Index at = 0; at < count * Index{sizeof(T)} + cache_line / 2; at += cache_line) {
+    __builtin_prefetch(bytes + at, 0, 2);
+  }
+}
+
 /// The supernodes on the paths from some of them to the root.
 class Paths {
  public:
@@ -110,18 +120,15 @@ class Sweep {
     const Index begin =
         supernode.columns + direction * doubles_ahead + (direction > 0 ? size - window : 0);
     const Index end = std::min(begin + window, structure_.factor_size);
-    for (Index at = std::max<Index>(begin, 0); at < end; at += dense::tile) {
-      __builtin_prefetch(columns_ + at, 0, 2);
-    }
+    if (begin >= 0 && begin < end) prefetch_range(columns_ + begin, end - begin);
     const Index far = s + 2 * direction * supernodes_ahead;
     if (far < 0 || far >= std::ssize(structure_.supernodes)) return;
-    __builtin_prefetch(&structure_.supernodes[far]);
-    __builtin_prefetch(&structure_.supernodes[far].map);
+    prefetch_range(&structure_.supernodes[far], 1);
     const Supernode& near = structure_.supernodes[s + direction * supernodes_ahead];
-    __builtin_prefetch(&structure_.order[near.first]);
-    for (Index p = 0; p < 12; p += 4) __builtin_prefetch(near.map.pieces + p);
+    prefetch_range(&structure_.order[near.first], near.pivots);
+    prefetch_range(near.map.pieces, near.map.piece_count);
     if (kind_ == Kind::solve && slot_scale_ == 1) return;
-    for (Index i = 0; i < 32; i += 16) __builtin_prefetch(near.map.places + i);
+    prefetch_range(near.map.places, near.map.rows);
   }
 
   template <Index direction, class Work>
