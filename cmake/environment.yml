@@ -23,6 +23,8 @@ dependencies:
   - nlohmann_json
   - libpng
   - libtiff
+  - libjpeg-turbo
+  - libexif
   - zlib
   # The tests
   - libboost-devel

@@ -4,6 +4,7 @@ build_packages=(
   g++ cmake ninja-build
   libeigen3-dev libsuitesparse-dev libtbb-dev libhwy-dev libnlopt-dev
   libcli11-dev libfast-float-dev libfmt-dev nlohmann-json3-dev libpng-dev libtiff-dev
+  libjpeg-dev libexif-dev
 )
 
 # Installs those of the named Debian or Ubuntu packages that are missing.

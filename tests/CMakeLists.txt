@@ -39,6 +39,9 @@ target_compile_definitions(test_workflows PRIVATE
 gmrf_test(cli gmrf_io)
 target_compile_definitions(test_cli PRIVATE GMRF_PROGRAM_FOLDER="$<TARGET_FILE_DIR:gmrf_cli>")
 add_dependencies(test_cli gmrf_cli)
+find_package(GDAL MODULE QUIET)
+set_source_files_properties(cli/inpaint_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS GMRF_HAS_GDAL=$<BOOL:${GDAL_FOUND}>)
 if(TARGET gmrf_mpi)
   add_subdirectory(distributed)
 endif()

@@ -50,9 +50,11 @@ struct InpaintArguments {
   std::string image;
   std::string mask;
   bool invert_mask = false;
+  Index grow = 0;
   InpaintSettings settings;
   std::string output;
   std::string sd;
+  std::string side_by_side;
 };
 
 void run_solve(const SolveArguments& arguments, const Options& options);

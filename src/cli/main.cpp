@@ -97,19 +97,31 @@ void add_areal(CLI::App& app, ArealArguments& arguments, Options& options) {
 void add_inpaint(CLI::App& app, InpaintArguments& arguments, Options& options) {
   CLI::App& command =
       *app.add_subcommand("inpaint", "Fill the holes of an image, and say how sure the fill is");
-  add_file(command, "image", arguments.image, "A PNG image")->required();
+  add_file(command, "image", arguments.image,
+           "A PNG, JPEG or TIFF image, or a raster that GDAL reads")
+      ->required();
   CLI::Option* mask =
       add_file(command, "mask", arguments.mask,
-               "A PNG that is not zero in the holes (default: the transparent pixels)");
-  add_file(command, "-o,--output", arguments.output, "The filled PNG; - is standard output")
+               "An image that is not zero in the holes (default: transparent or no-data pixels)");
+  add_file(command, "-o,--output", arguments.output,
+           "The filled .png, .jpg or .tif; - is standard output")
       ->required();
   command.add_flag("--invert-mask", arguments.invert_mask, "The mask is zero in the holes")
       ->needs(mask);
+  add_count(command, "--grow", arguments.grow, "Widen the holes by this many pixels");
   add_choice(command, "--prior", arguments.settings.prior,
-             {{"thin-plate", InpaintPrior::thin_plate}, {"membrane", InpaintPrior::membrane}},
-             "How smooth the fill is (default: thin-plate)");
+             {{"adaptive", InpaintPrior::adaptive},
+              {"thin-plate", InpaintPrior::thin_plate},
+              {"membrane", InpaintPrior::membrane}},
+             "What the fill follows (default: adaptive, which continues edges)");
+  command
+      .add_option("--denoise", arguments.settings.noise,
+                  "Also remove noise of this sd, in the image's units, from the known pixels")
+      ->type_name("SD");
   add_file(command, "--sd", arguments.sd,
            "Each pixel's sd: numbers in a .tif, or a colour-scaled .png");
+  add_file(command, "--side-by-side", arguments.side_by_side,
+           "A picture of the input, the fill and the sd");
   add_count(command, "--samples", arguments.settings.samples,
             "Draw this many other fills, as OUTPUT_sample_1.png...");
   add_count(command, "--seed", arguments.settings.seed, "The samples' seed (default: 0)");

@@ -12,7 +12,7 @@ namespace gmrf::io {
 namespace {
 
 /// The chunks that say how to show the samples, and that stay true when some samples change.
-constexpr char carried_chunks[] = "gAMA\0cHRM\0sRGB\0iCCP\0cICP\0pHYs\0eXIf";
+constexpr char carried_chunks[] = "gAMA\0cHRM\0sRGB\0cICP\0pHYs";
 constexpr int chunk_name_bytes = 5;
 
 /// Deflate cannot shrink data more than this, so a file's size bounds its honest dimensions.
@@ -22,6 +22,8 @@ void carry_chunks(png_structp png) {
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS,
                               reinterpret_cast<png_const_bytep>(carried_chunks),
                               sizeof(carried_chunks) / chunk_name_bytes);
+  // libpng would drop the sRGB profile that most cameras and editors embed, as "known incorrect".
+  png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
 }
 
 void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
@@ -98,6 +100,28 @@ Picture read_header(png_structp png, png_infop info) {
   return picture;
 }
 
+void read_metadata(png_structp png, png_infop info, Picture& picture) {
+  png_charp name = nullptr;
+  int compression = 0;
+  png_bytep data = nullptr;
+  png_uint_32 size = 0;
+  if (png_get_iCCP(png, info, &name, &compression, &data, &size) != 0) {
+    picture.profile.assign(data, data + size);
+  }
+  if (png_get_eXIf_1(png, info, &size, &data) != 0) picture.exif.assign(data, data + size);
+}
+
+void write_metadata(png_structp png, png_infop info, const Picture& picture) {
+  png_set_benign_errors(png, 1);  // A profile that does not suit the picture is left out.
+  if (!picture.profile.empty()) {
+    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, picture.profile.data(),
+                 picture.profile.size());
+  }
+  if (!picture.exif.empty()) {
+    png_set_eXIf_1(png, info, picture.exif.size(), const_cast<png_bytep>(picture.exif.data()));
+  }
+}
+
 void write_header(png_structp png, png_infop info, const Picture& picture) {
   const int type = (picture.colours == 3 ? PNG_COLOR_MASK_COLOR : 0) |
                    (picture.has_alpha ? PNG_COLOR_MASK_ALPHA : 0);
@@ -110,6 +134,7 @@ void write_header(png_structp png, png_infop info, const Picture& picture) {
     carried.name.copy(reinterpret_cast<char*>(chunk.name), chunk_name_bytes - 1);
     png_set_unknown_chunks(png, info, &chunk, 1);
   }
+  write_metadata(png, info, picture);
   png_write_info(png, info);
 }
 
@@ -119,7 +144,7 @@ Picture read_png(const InputFile& file, const Options& options) {
   Reader reader(file);
   png_structp png = reader.png;
   Picture picture = read_header(png, reader.info);
-  const std::string shape = std::to_string(picture.width) + " by " + std::to_string(picture.height);
+  const std::string shape = picture.shape();
   const double stored_bytes =
       static_cast<double>(png_get_rowbytes(png, reader.info)) * picture.height;
   if (stored_bytes > greatest_compression * file.bytes().size()) {
@@ -139,7 +164,8 @@ Picture read_png(const InputFile& file, const Options& options) {
   std::vector<png_bytep> rows(picture.height);
   for (Index y = 0; y < picture.height; ++y) rows[y] = &bytes[y * row_bytes];
   png_read_image(png, rows.data());
-  png_read_end(png, nullptr);
+  png_read_end(png, reader.info);
+  read_metadata(png, reader.info, picture);
 
   picture.samples.resize(count);
   if (picture.depth == 16) {

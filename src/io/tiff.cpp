@@ -3,42 +3,240 @@
 #include <tiffio.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <tiffio.hxx>
 
 namespace gmrf::io {
+namespace {
 
-void write_tiff(OutputFile& file, const Raster& raster) {
-  const auto require = [](bool succeeded) {
-    if (!succeeded) throw std::runtime_error("cannot encode a TIFF file");
+/// GeoTIFF's pixel scale, tie points, transformation and keys, and GDAL's no-data value.
+constexpr std::uint32_t raster_tags[] = {33550, 33922, 34264, 34735, 42113};
+
+using Handle = std::unique_ptr<TIFF, void (*)(TIFF*)>;
+
+/// libtiff's handlers are global, and its calls report only that they failed.
+thread_local std::string last_error;
+
+void keep_errors() {
+  [[maybe_unused]] static const bool is_done = [] {
+    TIFFSetWarningHandler(nullptr);
+    TIFFSetErrorHandler([](const char* /*module*/, const char* format, va_list arguments) {
+      char text[256];
+      std::vsnprintf(text, sizeof text, format, arguments);
+      last_error = text;
+    });
+    return true;
+  }();
+  last_error.clear();
+}
+
+class Reader {
+ public:
+  explicit Reader(const InputFile& file) : file_(file), stream_(std::string(file.bytes())) {
+    keep_errors();
+    tiff_.reset(TIFFStreamOpen("TIFF", &stream_));
+    require(tiff_ != nullptr);
+  }
+
+  [[nodiscard]] bool is_raster() const {
+    const auto has = [&](std::uint32_t tag) {
+      return TIFFFindField(tiff_.get(), tag, TIFF_ANY) != nullptr;
+    };
+    const bool is_picture = get(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_UINT
+                                ? get(TIFFTAG_BITSPERSAMPLE) <= 16
+                                : is_float();
+    const bool has_bands =
+        is_direct() && get(TIFFTAG_SAMPLESPERPIXEL) != colours() + (alpha_kind() != 0 ? 1 : 0);
+    return std::ranges::any_of(raster_tags, has) || !is_picture || has_bands;
+  }
+
+  [[nodiscard]] Picture read(const Options& options) {
+    if (get(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_SEPARATED) {
+      file_.refuse("the TIFF is neither grey nor RGB; convert it from CMYK first");
+    }
+    const int depth = get(TIFFTAG_BITSPERSAMPLE);
+    const bool is_kept = is_direct() && (depth == 8 || depth == 16 || is_float());
+    if (!is_kept && depth > 8) file_.refuse("this kind of TIFF is read only up to 8 bits");
+    Picture picture = describe();
+    picture.depth = is_kept ? depth : 8;
+    picture.colours = is_kept ? colours() : 3;
+    picture.is_premultiplied = is_kept ? alpha_kind() == EXTRASAMPLE_ASSOCALPHA : picture.has_alpha;
+    const double count = 1.0 * picture.width * picture.height * picture.channels();
+    require_memory("reading the " + picture.shape() + " pixels of " + file_.name(),
+                   2 * sizeof(float) * count, options);
+    if (picture.is_real()) {
+      picture.reals.resize(count);
+      read_blocks<float>(picture, picture.reals.data(), options);
+      return picture;
+    }
+    picture.samples.resize(count);
+    if (!is_kept) {
+      read_converted(picture);
+    } else if (depth == 8) {
+      read_blocks<std::uint8_t>(picture, picture.samples.data(), options);
+    } else {
+      read_blocks<std::uint16_t>(picture, picture.samples.data(), options);
+    }
+    return picture;
+  }
+
+ private:
+  void require(bool succeeded) const {
+    if (!succeeded) file_.refuse("this is not a valid TIFF file: " + last_error);
+  }
+
+  template <class Field = std::uint16_t>
+  [[nodiscard]] Field get(std::uint32_t tag) const {
+    Field value = 0;
+    TIFFGetFieldDefaulted(tiff_.get(), tag, &value);
+    return value;
+  }
+
+  [[nodiscard]] bool is_float() const {
+    return get(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_IEEEFP && get(TIFFTAG_BITSPERSAMPLE) == 32;
+  }
+  [[nodiscard]] int colours() const { return get(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_RGB ? 3 : 1; }
+  [[nodiscard]] bool is_direct() const {
+    return colours() == 3 || get(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK;
+  }
+
+  /// An EXTRASAMPLE code, which is 0 without alpha.
+  [[nodiscard]] int alpha_kind() const {
+    std::uint16_t count = 0;
+    std::uint16_t* kinds = nullptr;
+    TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    return count == 1 ? kinds[0] : 0;
+  }
+
+  [[nodiscard]] Picture describe() const {
+    Picture picture;
+    picture.width = get<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
+    picture.height = get<std::uint32_t>(TIFFTAG_IMAGELENGTH);
+    picture.has_alpha = alpha_kind() != 0;
+    picture.orientation = get(TIFFTAG_ORIENTATION);
+    std::uint32_t size = 0;
+    unsigned char* profile = nullptr;
+    if (TIFFGetField(tiff_.get(), TIFFTAG_ICCPROFILE, &size, &profile) == 1) {
+      picture.profile.assign(profile, profile + size);
+    }
+    return picture;
+  }
+
+  /// A block is a strip or a tile, of all channels or of one.
+  template <class Stored, class Sample>
+  void read_blocks(const Picture& picture, Sample* samples, const Options& options) const {
+    TIFF* tiff = tiff_.get();
+    const bool is_tiled = TIFFIsTiled(tiff) != 0;
+    const Index width = is_tiled ? get<std::uint32_t>(TIFFTAG_TILEWIDTH) : picture.width;
+    const Index height = std::min<Index>(
+        picture.height, get<std::uint32_t>(is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP));
+    const int channels = picture.channels();
+    const int together = get(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG ? channels : 1;
+    require_memory("reading a tile of " + file_.name(),
+                   1.0 * sizeof(Stored) * width * height * together, options);
+    Buffer<Stored> block(width * height * together);
+    const auto read_block = [&](Index left, Index top, int first) {
+      const Index rows = std::min(height, picture.height - top);
+      const Index bytes = rows * width * together * Index{sizeof(Stored)};
+      require(bytes == (is_tiled
+                            ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, first),
+                                                  block.data(), bytes)
+                            : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, first),
+                                                   block.data(), bytes)));
+      for (Index y = 0; y < rows; ++y) {
+        Sample* row = samples + ((top + y) * picture.width + left) * channels + first;
+        const Index count = std::min(width, picture.width - left) * together;
+        const Index step = channels / together;
+        for (Index k = 0; k < count; ++k) row[k * step] = block[y * width * together + k];
+      }
+    };
+    for (int first = 0; first < channels; first += together) {
+      for (Index top = 0; top < picture.height; top += height) {
+        for (Index left = 0; left < picture.width; left += width) read_block(left, top, first);
+      }
+    }
+  }
+
+  /// Palettes, bilevel scans and JPEG's colour space.
+  void read_converted(Picture& picture) const {
+    Buffer<std::uint32_t> packed(picture.pixels());
+    require(TIFFReadRGBAImageOriented(tiff_.get(), picture.width, picture.height, packed.data(),
+                                      picture.orientation, 1) == 1);
+    for (Index p = 0; p < picture.pixels(); ++p) {
+      for (int c = 0; c < picture.channels(); ++c) picture.pixel(p)[c] = packed[p] >> 8 * c & 255;
+    }
+  }
+
+  const InputFile& file_;
+  std::istringstream stream_;
+  Handle tiff_{nullptr, TIFFClose};
+};
+
+void require_written(bool succeeded) {
+  if (!succeeded) throw std::runtime_error("cannot encode a TIFF file: " + last_error);
+}
+
+void write_tags(TIFF* tiff, const Picture& picture) {
+  const auto set = [&](std::uint32_t tag, Index value, auto... more) {
+    require_written(TIFFSetField(tiff, tag, static_cast<std::uint32_t>(value), more...) == 1);
   };
+  set(TIFFTAG_IMAGEWIDTH, picture.width);
+  set(TIFFTAG_IMAGELENGTH, picture.height);
+  set(TIFFTAG_SAMPLESPERPIXEL, picture.channels());
+  set(TIFFTAG_BITSPERSAMPLE, picture.depth);
+  set(TIFFTAG_SAMPLEFORMAT, picture.is_real() ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
+  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  set(TIFFTAG_PHOTOMETRIC, picture.colours == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+  set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  set(TIFFTAG_ZIPQUALITY, 1);  // Slower levels gain little on photographs or on runs of zeros.
+  if (!picture.is_real()) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  set(TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff, 0));
+  const std::uint16_t alpha =
+      picture.is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+  if (picture.has_alpha) set(TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  if (!picture.profile.empty()) {
+    set(TIFFTAG_ICCPROFILE, std::ssize(picture.profile), picture.profile.data());
+  }
+}
+
+template <class Stored, class Sample>
+void write_rows(TIFF* tiff, const Picture& picture, const Buffer<Sample>& samples) {
+  const Index count = picture.width * picture.channels();
+  std::vector<Stored> row(count);
+  for (Index y = 0; y < picture.height; ++y) {
+    std::copy_n(&samples[y * count], count, row.begin());
+    require_written(TIFFWriteScanline(tiff, row.data(), static_cast<std::uint32_t>(y), 0) == 1);
+  }
+}
+
+}  // namespace
+
+bool is_raster_tiff(const InputFile& file) { return Reader(file).is_raster(); }
+
+Picture read_tiff(const InputFile& file, const Options& options) {
+  Reader reader(file);
+  if (reader.is_raster()) file.refuse("this TIFF is a raster and not a picture");
+  return reader.read(options);
+}
+
+void write_tiff(OutputFile& file, const Picture& picture) {
+  keep_errors();
   // libtiff seeks while it writes, which a pipe cannot do.
   std::ostringstream encoded;
-  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(TIFFStreamOpen("TIFF", &encoded), TIFFClose);
-  require(tiff != nullptr);
-  const auto set = [&](std::uint32_t tag, Index value) {
-    require(TIFFSetField(tiff.get(), tag, static_cast<std::uint32_t>(value)) == 1);
-  };
-  set(TIFFTAG_IMAGEWIDTH, raster.width);
-  set(TIFFTAG_IMAGELENGTH, raster.height);
-  set(TIFFTAG_SAMPLESPERPIXEL, raster.channels);
-  set(TIFFTAG_BITSPERSAMPLE, 32);
-  set(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
-  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-  set(TIFFTAG_PHOTOMETRIC, raster.channels == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
-  set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-  set(TIFFTAG_ZIPQUALITY, 1);  // The gain is in the runs of zeros, which the quickest level finds.
-  set(TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff.get(), 0));
-
-  const Index count = raster.width * raster.channels;
-  std::vector<float> row(count);
-  for (Index y = 0; y < raster.height; ++y) {
-    std::copy_n(&raster.values[y * count], count, row.begin());
-    require(TIFFWriteScanline(tiff.get(), row.data(), static_cast<std::uint32_t>(y), 0) == 1);
+  Handle tiff(TIFFStreamOpen("TIFF", &encoded), TIFFClose);
+  require_written(tiff != nullptr);
+  write_tags(tiff.get(), picture);
+  if (picture.is_real()) {
+    write_rows<float>(tiff.get(), picture, picture.reals);
+  } else if (picture.depth == 16) {
+    write_rows<std::uint16_t>(tiff.get(), picture, picture.samples);
+  } else {
+    write_rows<std::uint8_t>(tiff.get(), picture, picture.samples);
   }
-  require(TIFFFlush(tiff.get()) == 1);
+  require_written(TIFFFlush(tiff.get()) == 1);
   tiff.reset();
   file.write(encoded.view());
 }

@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "cli/program.hpp"
-#include "io/png.hpp"
+#include "io/geo_raster.hpp"
+#include "io/picture_file.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;
@@ -15,23 +16,30 @@ struct Images : Program {
   void write_row(const std::string& name, const Samples& samples, int depth = 8,
                  bool has_alpha = false) const {
     io::Outputs outputs;
-    io::write_png(outputs.add(path(name)), {std::ssize(samples) / (has_alpha ? 2 : 1),
-                                            1,
-                                            1,
-                                            has_alpha,
-                                            depth,
-                                            {samples.begin(), samples.end()},
-                                            {}});
+    io::write_picture(outputs.add(path(name)), *io::format_named(name),
+                      {std::ssize(samples) / (has_alpha ? 2 : 1),
+                       1,
+                       1,
+                       has_alpha,
+                       depth,
+                       {samples.begin(), samples.end()},
+                       {}});
     outputs.commit();
   }
 
   [[nodiscard]] Samples read_row(const std::string& name = "out.png") const {
-    const io::Picture picture = io::read_png(io::InputFile(path(name)), {});
+    const io::Picture picture = io::read_picture(io::InputFile(path(name)), {});
     return {picture.samples.begin(), picture.samples.end()};
   }
 
   Images() { write_row("mask.png", {0, 0, 1, 1, 1, 0, 0}, 1); }
 };
+
+boost::test_tools::assertion_result has_gdal(boost::unit_test::test_unit_id /*test*/) {
+  boost::test_tools::assertion_result result(GMRF_HAS_GDAL != 0);
+  result.message() << "the program was built without GDAL";
+  return result;
+}
 
 }  // namespace
 
@@ -39,7 +47,7 @@ BOOST_FIXTURE_TEST_SUITE(inpaint_command, Images)
 
 BOOST_AUTO_TEST_CASE(fills_are_rounded_and_clipped_to_the_depth) {
   write_row("in.png", {0, 150, 1, 2, 3, 150, 0});
-  run("inpaint in.png mask.png -o out.png");
+  run("inpaint in.png mask.png --prior thin-plate -o out.png");
   BOOST_TEST(read_row() == (Samples{0, 150, 240, 255, 240, 150, 0}));
   write_row("in.png", {7, 1000, 1, 2, 3, 1003, 65535}, 16);
   write_row("inverse.png", {9, 255, 0, 0, 0, 255, 255});
@@ -76,6 +84,72 @@ BOOST_AUTO_TEST_CASE(an_empty_mask_returns_the_image) {
   BOOST_TEST(read("out.png") == read("in.png"));
 }
 
+BOOST_AUTO_TEST_CASE(masks_may_be_grown_lossy_or_a_layer_of_black_strokes) {
+  write_row("in.png", {10, 20, 99, 99, 99, 60, 70});
+  const Samples ramp{10, 20, 30, 40, 50, 60, 70};
+  write_row("dot.png", {0, 0, 0, 1, 0, 0, 0});
+  write_row("mask.jpg", {3, 0, 255, 255, 255, 0, 5});
+  write_row("layer.png", {0, 0, 0, 0, 0, 9, 0, 255, 0, 80, 0, 0, 0, 0}, 8, true);
+  for (const std::string mask : {"dot.png --grow 1", "mask.jpg", "layer.png"}) {
+    run("inpaint in.png " + mask + " --prior membrane -o out.tif");
+    BOOST_TEST(read_row("out.tif") == ramp, mask);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_mask_that_hides_nearly_everything_gets_a_hint) {
+  write_row("in.png", {10, 20, 99, 99, 99, 60, 70});
+  write_row("most.png", {1, 1, 1, 0, 1, 1, 1});
+  const Outcome outcome = shell("gmrf inpaint in.png most.png -o out.png");
+  BOOST_TEST(mentions(outcome.errors,
+                      "hides 85% of the image; if zero marks the holes, use --invert-mask"));
+  BOOST_TEST(read_row() == Samples(7, 99));
+}
+
+BOOST_AUTO_TEST_CASE(a_float_tiff_is_filled_where_it_is_not_a_number) {
+  io::Outputs outputs;
+  io::write_picture(outputs.add(path("in.tif")), io::PictureFormat::tiff,
+                    {3, 1, 1, false, 32, {}, {}, {-0.1F, NAN, 1e6F}});
+  outputs.commit();
+  run("inpaint in.tif --prior membrane -o - >out.tif");
+  BOOST_TEST((io::read_picture(io::InputFile(path("out.tif")), {}).reals ==
+              Buffer<float>{-0.1F, 499999.95F, 1e6F}));
+  check_refused("inpaint in.tif -o out.png", "only a .tif can hold");
+}
+
+BOOST_AUTO_TEST_CASE(denoising_changes_known_pixels) {
+  write_row("in.png", {101, 99, 101, 99, 101, 99, 101, 99});
+  run("inpaint in.png --denoise 5 -o out.png");
+  BOOST_TEST(read_row() == Samples(8, 100));
+}
+
+BOOST_AUTO_TEST_CASE(the_side_by_side_picture_shows_the_holes_and_the_fill) {
+  write_row("in.png", {10, 20, 99, 99, 99, 60, 70});
+  run("inpaint in.png mask.png --prior membrane -o out.png --side-by-side panels.png");
+  const Samples panels = read_row("panels.png");
+  const auto find = [&](const Samples& part) { return std::ranges::search(panels, part).begin(); };
+  const auto fill = find({20, 20, 20, 30, 30, 30, 40, 40, 40});
+  BOOST_TEST((find({20, 20, 20, 255, 0, 255}) < fill && fill != panels.end()));
+}
+
+BOOST_AUTO_TEST_CASE(a_raster_keeps_its_place_and_no_fill_stands_for_no_data,
+                     *boost::unit_test::precondition(has_gdal)) {
+  write("in.asc",
+        "ncols 5\nnrows 1\nxllcorner 500000.25\nyllcorner 0\ncellsize 30\n"
+        "NODATA_value 0\n-70000 0 70000 0 70010\n");
+  run("inpaint in.asc --prior membrane -o out.tif --sd sd.tif");
+  const auto cells = [&](const std::string& name) {
+    return io::GeoRaster(io::InputFile(path(name))).read({});
+  };
+  BOOST_TEST((cells("out.tif") == Buffer<double>{-70000, 1, 70000, 70005, 70010}));
+  BOOST_TEST((cells("sd.tif")[0] == 0 && cells("sd.tif")[1] > 0));
+  const double west = 500000.25;
+  for (const char* name : {"out.tif", "sd.tif"}) {
+    BOOST_TEST(mentions(read(name), {reinterpret_cast<const char*>(&west), sizeof west}));
+    BOOST_TEST(io::is_raster(io::InputFile(path(name))));
+  }
+  check_refused("inpaint in.asc -o out.png", "must end in .tif");
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_is_refused) {
   write_row("in.png", {1, 2, 3});
   write("text.png", "this is no picture");
@@ -83,9 +157,13 @@ BOOST_AUTO_TEST_CASE(bad_input_is_refused) {
                 "mask.png: the mask is 7 by 1, but the image is 3 by 1");
   check_refused("inpaint in.png in.png -o out.png",
                 "every pixel is missing; if zero marks the holes, use --invert-mask");
-  check_refused("inpaint in.png -o out.png", "in.png: the image has no transparency");
-  check_refused("inpaint text.png mask.png -o out.png", "text.png: this is not a valid PNG");
-  check_refused("inpaint in.png mask.png -o out.jpg", "must end in .png");
+  check_refused("inpaint in.png -o out.png", "in.png: no pixel is transparent or without data");
+  check_refused("inpaint text.png mask.png -o out.png",
+                "text.png: this is not a PNG, JPEG or TIFF picture");
+  check_refused("inpaint in.png mask.png -o out.gif", "must end in .png, .jpg or .tif");
+  write_row("deep.png", {1, 2, 3}, 16);
+  check_refused("inpaint deep.png mask.png -o out.jpg", "cannot hold this image's 16 bits");
+  check_refused("inpaint in.png --denoise -1 -o out.png", "the noise must be");
   check_refused("inpaint in.png mask.png -o - --samples 1", "-o must name a file");
 }
 

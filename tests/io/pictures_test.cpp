@@ -7,6 +7,7 @@
 #include "common/files.hpp"
 #include "gmrf/support/errors.hpp"
 #include "io/heat_map.hpp"
+#include "io/picture_file.hpp"
 #include "io/png.hpp"
 #include "io/tiff.hpp"
 
@@ -27,7 +28,30 @@ const std::string grey_2_with_gamma = boost::algorithm::unhex(std::string(
     "89504e470d0a1a0a0000000d4948445200000003000000010200000000743b53c90000000467414d410000c3"
     "500099b5340000000a49444154789c6338010000ca00c999ca5d7e0000000049454e44ae426082"));
 
-io::Picture load(const std::string& path) { return io::read_png(io::InputFile(path), {}); }
+// Encoded by tifffile and Pillow.
+const std::string tiled_planar_big_endian_16 = boost::algorithm::unhex(std::string(
+    "4d4d002a00000008000e01000004000000010000000201010004000000010000000101020003000000030000"
+    "00b6010300030000000100080000010600030000000100020000011500030000000100030000011a00050000"
+    "0001000000bc011b000500000001000000c4011c000300000001000200000128000300000001000100000142"
+    "000400000001000000100143000400000001000000100144000400000003000000cc01450003000000030000"
+    "00d80000000000100010001000000001000000010000000100000001000000e0000000f10000010200110011"
+    "00110000789c636064646218052316000009f70005789c63606660611805231600000ff10008789cfbff9f81"
+    "8d61148c580000092b0205"));
+const std::string fax = boost::algorithm::unhex(std::string(
+    "49492a000e000000041280080080090000010300010000000300000001010300010000000100000002010300"
+    "0100000001000000030103000100000004000000060103000100000001000000110104000100000008000000"
+    "1601030001000000010000001701040001000000060000001c010300010000000100000000000000"));
+const std::string progressive_turned_right = boost::algorithm::unhex(std::string(
+    "ffd8ffe000104a46494600010100000100010000ffe100224578696600004d4d002a00000008000101120003"
+    "000000010006000000000000ffdb004300010101010101010101010101010101010101010101010101010101"
+    "01010101010101010101010101010101010101010101010101010101010101010101010101ffc2000b080001"
+    "001001011100ffc400150001010000000000000000000000000000090affda000801010000000127ea03ffc4"
+    "0014100100000000000000000000000000000010ffda00080101000105023fffc40014100100000000000000"
+    "000000000000000010ffda0008010100063f023fffc40014100100000000000000000000000000000010ffda"
+    "0008010100013f213fffda00080101000000103fffc40014100100000000000000000000000000000010ffda"
+    "0008010100013f103fffd9"));
+
+io::Picture load(const std::string& path) { return io::read_picture(io::InputFile(path), {}); }
 
 std::vector<int> description(const io::Picture& picture) {
   std::vector<int> all{static_cast<int>(picture.width), picture.channels(), picture.depth};
@@ -36,11 +60,12 @@ std::vector<int> description(const io::Picture& picture) {
 }
 
 struct Pictures : Folder {
-  [[nodiscard]] io::Picture rewritten(const io::Picture& picture) const {
+  [[nodiscard]] io::Picture rewritten(const io::Picture& picture,
+                                      const std::string& name = "copy.png") const {
     io::Outputs outputs;
-    io::write_png(outputs.add(path("copy.png")), picture);
+    io::write_picture(outputs.add(path(name)), *io::format_named(name), picture);
     outputs.commit();
-    return load(path("copy.png"));
+    return load(path(name));
   }
 
   void check_read_and_written(const std::string& bytes, const std::vector<int>& expected) const {
@@ -64,13 +89,72 @@ BOOST_AUTO_TEST_CASE(depth_alpha_and_colour_space_are_kept) {
 }
 
 BOOST_AUTO_TEST_CASE(damaged_files_are_refused) {
-  for (std::size_t size = 0; size < grey_2_with_gamma.size(); ++size) {
+  for (std::size_t size = 4; size < grey_2_with_gamma.size(); ++size) {
     const std::string file = write("cut.png", grey_2_with_gamma.substr(0, size));
     BOOST_TEST(mentions(refusal([&] { load(file); }), "cut.png: this is not a valid PNG file"));
   }
   std::string flipped = grey_2_with_gamma;
   flipped[flipped.find("IDAT") + 7] ^= 1;
   BOOST_TEST(mentions(refusal([&] { load(write("bad.png", flipped)); }), "not a valid PNG"));
+}
+
+BOOST_AUTO_TEST_CASE(damaged_jpegs_and_tiffs_are_refused) {
+  for (const std::string& whole : {progressive_turned_right, tiled_planar_big_endian_16}) {
+    for (std::size_t size = 0; size < whole.size(); ++size) {
+      const std::string file = write("cut", whole.substr(0, size));
+      BOOST_TEST(mentions(refusal([&] { load(file); }), "cut: this is not a"), size);
+    }
+  }
+  std::string huge = progressive_turned_right;
+  huge.replace(huge.find("\xFF\xC2") + 5, 4, "\xF0\x01\xF0\x01");
+  BOOST_TEST(mentions(refusal([&] { load(write("huge", huge)); }), "too short for its 61441 by"));
+  BOOST_CHECK_THROW(
+      static_cast<void>(io::read_picture(io::InputFile(write("fax", fax)), {.memory_limit = 4})),
+      MemoryLimitExceeded);
+}
+
+BOOST_AUTO_TEST_CASE(tiffs_of_other_layouts_are_read) {
+  check_read_and_written(tiled_planar_big_endian_16, {2, 3, 16, 1, 3, 65535, 258, 4, 6});
+  check_read_and_written(fax, {3, 3, 8, 255, 255, 255, 0, 0, 0, 255, 255, 255});
+  const io::Picture alpha = load(write("in.png", interlaced_grey_alpha_16));
+  BOOST_TEST(description(rewritten(alpha, "copy.tif")) == description(alpha));
+  BOOST_TEST(description(rewritten(load(write("in.png", grey_2_with_gamma)), "copy.tif")) ==
+             (std::vector{3, 1, 8, 255, 0, 170}));
+}
+
+BOOST_AUTO_TEST_CASE(a_photograph_is_turned_upright_once) {
+  std::vector<int> expected{1, 1, 8};
+  expected.insert(expected.end(), 8, 40);
+  expected.insert(expected.end(), 8, 200);
+  check_read_and_written(progressive_turned_right, expected);
+  const io::Picture again = rewritten(load(path("in.png")), "copy.jpg");
+  BOOST_TEST(description(again) == expected);
+  BOOST_TEST(!again.exif.empty());
+}
+
+// The expected orders are those of Pillow's exif_transpose.
+BOOST_AUTO_TEST_CASE(every_orientation_is_understood) {
+  const std::vector<std::string> orders{"012345", "210543", "543210", "345012",
+                                        "031425", "304152", "524130", "251403"};
+  io::Picture picture{3, 2, 1, false, 8, {'0', '1', '2', '3', '4', '5'}, {}};
+  for (unsigned char code = 1; code <= 8; ++code) {
+    picture.exif = {'M', 'M', 0, 42, 0, 0, 0,    8, 0, 1, 1, 18, 0,
+                    3,   0,   0, 0,  1, 0, code, 0, 0, 0, 0, 0,  0};
+    const io::Picture upright = rewritten(picture);
+    BOOST_TEST(std::string(upright.samples.begin(), upright.samples.end()) == orders[code - 1]);
+    BOOST_TEST(upright.width == (code < 5 ? 3 : 2));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_colour_profile_passes_through_every_format) {
+  // A header that libpng accepts, no tags, and bytes enough for two of JPEG's markers.
+  std::string profile(70000, 0);
+  for (std::size_t k = 132; k < profile.size(); ++k) profile[k] = static_cast<char>(k * k % 251);
+  profile.replace(1, 3, "\x01\x11\x70").replace(12, 12, "mntrGRAYXYZ ").replace(36, 4, "acsp");
+  io::Picture picture{1, 1, 1, false, 8, {7}, {}};
+  picture.profile.assign(profile.begin(), profile.end());
+  for (const char* name : {"copy.png", "copy.jpg", "copy.tif"})
+    BOOST_TEST((rewritten(picture, name).profile == picture.profile), name);
 }
 
 BOOST_AUTO_TEST_CASE(sizes_are_checked_before_allocating) {
@@ -105,9 +189,9 @@ BOOST_AUTO_TEST_CASE(pngsuite_is_read_and_written, *boost::unit_test::preconditi
 }
 
 BOOST_AUTO_TEST_CASE(a_tiff_holds_the_floats_exactly) {
-  const io::Raster raster{1, 2, 3, {0, 0.1F, 1e-20F, 3, 65535.5F, 1e20F}};
+  const io::Picture picture{1, 2, 3, false, 32, {}, {}, {0, 0.1F, 1e-20F, 3, 65535.5F, 1e20F}};
   io::Outputs outputs;
-  io::write_tiff(outputs.add(path("sd.tif")), raster);
+  io::write_tiff(outputs.add(path("sd.tif")), picture);
   outputs.commit();
   const std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(TIFFOpen(path("sd.tif").c_str(), "r"),
                                                     TIFFClose);
@@ -118,7 +202,7 @@ BOOST_AUTO_TEST_CASE(a_tiff_holds_the_floats_exactly) {
   BOOST_REQUIRE(TIFFScanlineSize(tiff.get()) == 3 * sizeof(float));
   std::vector<float> values(6);
   for (std::uint32_t y = 0; y < 2; ++y) TIFFReadScanline(tiff.get(), &values[3 * y], y, 0);
-  BOOST_TEST(values == raster.values);
+  BOOST_TEST(std::ranges::equal(values, picture.reals));
 }
 
 BOOST_AUTO_TEST_CASE(a_heat_map_gets_lighter_with_the_value_at_any_scale) {

@@ -7,6 +7,7 @@
 
 #include "common/files.hpp"
 #include "common/random_fields.hpp"
+#include "gmrf/support/errors.hpp"
 #include "io/png.hpp"
 
 using namespace gmrf;
@@ -48,26 +49,83 @@ Mask numpy_half_mask(Index count) {
 
 io::Picture load(const std::string& path) { return io::read_png(io::InputFile(path), {}); }
 
-double psnr_of_thin_plate(const io::Picture& picture, const Mask& missing) {
+Mask text_mask() {
+  Mask text;
+  for (const auto sample : load(data_path("images/text_mask_inverted.png")).samples)
+    text.push_back(sample == 0 ? 1 : 0);
+  return text;
+}
+
+struct Score {
+  double psnr;
+  double coverage;       ///< Of the 95% intervals.
+  double edge_coverage;  ///< On the steepest tenth of the missing pixels.
+};
+
+Score score(const io::Picture& picture, const Mask& missing, const InpaintSettings& settings) {
   const std::vector<double> truth(picture.samples.begin(), picture.samples.end());
+  const Index channels = picture.colours;
   const Inpainting result =
-      inpaint({truth, picture.height, picture.width, picture.colours}, missing);
-  std::vector<double> filled = truth;
-  result.paste(result.mean, filled);
+      inpaint({truth, picture.height, picture.width, channels}, missing, settings);
+  const auto at = [&](Index k) { return truth[std::clamp<Index>(k, 0, std::ssize(truth) - 1)]; };
+  const Index row = picture.width * channels;
+  double squares = 0;
+  std::vector<std::pair<double, bool>> outcomes;
+  for (Index k = 0; k < std::ssize(result.mean); ++k) {
+    const Index i = result.pixels[k / channels] * channels + k % channels;
+    squares += std::pow(std::clamp(result.mean[k], 0.0, 255.0) - truth[i], 2);
+    outcomes.emplace_back(
+        std::hypot(at(i + channels) - at(i - channels), at(i + row) - at(i - row)),
+        settings.sd && std::abs(result.mean[k] - truth[i]) <= 1.96 * result.sd[k]);
+  }
+  const auto steep = outcomes.end() - std::ssize(outcomes) / 10;
+  std::ranges::nth_element(outcomes, steep);
+  const auto share_from = [&](auto first) {
+    return 1.0 * std::count_if(first, outcomes.end(), [](const auto& o) { return o.second; }) /
+           (outcomes.end() - first);
+  };
+  return {10 * std::log10(255.0 * 255.0 * result.mean.size() / squares),
+          share_from(outcomes.begin()), share_from(steep)};
+}
+
+/// Checks the thin plate against scikit-image's inpaint_biharmonic, and the default's intervals.
+/// Returns the default's gain in dB.
+double gain_over_biharmonic(const io::Picture& picture, const Mask& missing, double biharmonic) {
+  BOOST_TEST(std::abs(score(picture, missing, {InpaintPrior::thin_plate}).psnr - biharmonic) <
+             0.05);
+  const Score adaptive = score(picture, missing, {.sd = true});
+  BOOST_TEST(adaptive.coverage >= 0.92);
+  BOOST_TEST(adaptive.coverage <= 0.97);
+  BOOST_TEST(adaptive.edge_coverage >= 0.88);
+  return adaptive.psnr - biharmonic;
+}
+
+/// A slanted step from 50 to 200, one pixel wide.
+std::vector<double> slanted_edge(int side) {
+  std::vector<double> values;
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; ++x)
+      values.push_back(125 + 75 * std::tanh(x - 0.5 * y - 0.25 * side));
+  }
+  return values;
+}
+
+double rms_error(const Inpainting& result, const std::vector<double>& truth) {
   double sum = 0;
-  for (std::size_t k = 0; k < truth.size(); ++k)
-    sum += std::pow(std::clamp(filled[k], 0.0, 255.0) - truth[k], 2);
-  return 10 * std::log10(255.0 * 255.0 * result.mean.size() / sum);
+  for (std::size_t k = 0; k < result.mean.size(); ++k)
+    sum += std::pow(result.mean[k] - truth[result.pixels[k]], 2);
+  return std::sqrt(sum / result.mean.size());
 }
 
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(inpainting)
 
-BOOST_AUTO_TEST_CASE(means_and_sds_equal_the_dense_formulas) {
+BOOST_AUTO_TEST_CASE(means_and_relative_sds_equal_the_dense_formulas) {
   Random random(1);
   for (const InpaintPrior prior : {InpaintPrior::membrane, InpaintPrior::thin_plate}) {
-    for (const auto& [height, width] : {std::pair{1, 9}, {9, 1}, {2, 2}, {3, 4}, {4, 5}, {8, 11}}) {
+    for (const auto& [height, width] :
+         {std::pair{1, 9}, {9, 1}, {2, 2}, {3, 4}, {4, 5}, {8, 11}, {3, 40}}) {
       const int count = height * width;
       const Eigen::MatrixXd image = random_matrix(2, count, random);
       std::vector<double> values(image.data(), image.data() + image.size());
@@ -83,21 +141,20 @@ BOOST_AUTO_TEST_CASE(means_and_sds_equal_the_dense_formulas) {
       const Eigen::MatrixXd known = image.transpose()(b, std::array{0, 1});
       const Eigen::MatrixXd across = precision(a, b);
       const Eigen::MatrixXd covariance = dense_inverse(precision(a, a));
-      const Eigen::MatrixXd schur =
-          precision(b, b).eval() - across.transpose() * covariance * across;
-      const Eigen::MatrixXd scale = known.transpose() * schur * known / (b.size() - 1.0);
 
       const Inpainting result = inpaint({values, height, width, 2}, missing, {prior, true});
       BOOST_TEST(difference(by_channel(result.mean, 2), -covariance * across * known) < 1e-10);
-      BOOST_TEST(difference(by_channel(result.sd, 2).cwiseAbs2(),
-                            covariance.diagonal() * scale.diagonal().transpose()) < 1e-10);
+      const Eigen::VectorXd variances = by_channel(result.sd, 2).col(1).cwiseAbs2();
+      BOOST_TEST(difference(variances / variances[0], covariance.diagonal() / covariance(0, 0)) <
+                 1e-10);
     }
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_fill_may_overshoot_and_sds_come_only_on_request) {
   const std::vector<double> row{0, 5, 0, 0, 0, 5, 0};
-  const Inpainting result = inpaint({row, 1, 7}, Mask{0, 0, 1, 1, 1, 0, 0});
+  const Inpainting result =
+      inpaint({row, 1, 7}, Mask{0, 0, 1, 1, 1, 0, 0}, {InpaintPrior::thin_plate});
   BOOST_TEST(difference(by_channel(result.mean, 1), Eigen::Vector3d(8, 9, 8)) < 1e-12);
   BOOST_TEST(result.sd.empty());
 }
@@ -127,31 +184,94 @@ BOOST_AUTO_TEST_CASE(bad_arguments_are_refused) {
   BOOST_TEST(mentions(attempt({1, NAN, 3}, {0, 0, 1}), "row 0 and column 1 is not finite"));
   BOOST_TEST(mentions(attempt({1, 2, 3}, {1, 1, 1}), "every pixel is missing"));
   BOOST_TEST(mentions(attempt({1, 2, 3}, {0, 1, 1}), "one known pixel"));
+  BOOST_TEST(mentions(attempt({-1e308, 2, 1e308}, {0, 1, 0}), "overflow"));
+  const std::vector<double> row{1, 2, 3};
+  BOOST_TEST(mentions(refusal([&] {
+                        static_cast<void>(inpaint({row, 1, 3}, Mask(3), {.noise = -1}));
+                      }),
+                      "noise"));
 }
 
-// The expected figures are those of scikit-image's inpaint_biharmonic.
-BOOST_AUTO_TEST_CASE(the_thin_plate_matches_scikit_image_on_the_example) {
-  const io::Picture picture = load(GMRF_EXAMPLE_PHOTOGRAPH);
-  const double psnr = psnr_of_thin_plate(picture, numpy_half_mask(picture.pixels()));
-  BOOST_TEST(std::abs(psnr - 32.59) < 0.05, "it gives " << psnr);
+BOOST_AUTO_TEST_CASE(a_hole_too_long_for_the_thin_plate_is_refused) {
+  const std::vector<double> row(200'000, 1);
+  Mask missing(row.size(), 1);
+  missing[0] = missing[1] = 0;
+  const ImageView image{row, 1, std::ssize(row)};
+  BOOST_CHECK_THROW(static_cast<void>(inpaint(image, missing, {InpaintPrior::thin_plate})),
+                    NotPositiveDefinite);
+  BOOST_TEST(inpaint(image, missing).mean.back() == 1);
 }
 
-BOOST_AUTO_TEST_CASE(the_thin_plate_matches_scikit_image_on_other_photographs,
-                     *boost::unit_test::precondition(has_real_data)) {
-  Mask text;
-  for (const auto sample : load(data_path("images/text_mask_inverted.png")).samples)
-    text.push_back(sample == 0 ? 1 : 0);
-  const auto check = [&](const std::string& name, bool has_text, double expected) {
-    const io::Picture picture = load(data_path("images/" + name + ".png"));
-    const double psnr =
-        psnr_of_thin_plate(picture, has_text ? text : numpy_half_mask(picture.pixels()));
-    BOOST_TEST(std::abs(psnr - expected) < 0.05, name << " gives " << psnr << " for " << expected);
+BOOST_AUTO_TEST_CASE(the_default_carries_an_edge_across_a_gap) {
+  const std::vector<double> edge = slanted_edge(48);
+  Mask band(edge.size(), 0);
+  std::fill_n(band.begin() + 21 * 48, 6 * 48, 1);
+  BOOST_TEST(rms_error(inpaint({edge, 48, 48}, band), edge) <
+             0.5 * rms_error(inpaint({edge, 48, 48}, band, {InpaintPrior::thin_plate}), edge));
+}
+
+// Mirroring moves the patches' seams and swaps the sign of the mixed terms.
+BOOST_AUTO_TEST_CASE(the_default_ignores_units_mirroring_and_threads) {
+  Random random(2);
+  const int side = 45;
+  std::vector<double> values = slanted_edge(side);
+  const Eigen::MatrixXd texture = random_matrix(side, side, random);
+  for (int k = 0; k < side * side; ++k) values[k] += 5 * texture(k);
+  const Mask missing = numpy_half_mask(side * side);
+  const auto mirror = [&](Index p) { return p - p % side + side - 1 - p % side; };
+  std::vector<double> other(values.size());
+  Mask other_missing(missing.size());
+  for (int p = 0; p < side * side; ++p) {
+    other[mirror(p)] = 3 + 1e-4 * values[p];
+    other_missing[mirror(p)] = missing[p];
+  }
+  const Inpainting result = inpaint({values, side, side}, missing, {.sd = true});
+  const Inpainting mirrored = inpaint({other, side, side}, other_missing);
+  mirrored.paste(mirrored.mean, other);
+  double worst = 0;
+  for (std::size_t k = 0; k < result.mean.size(); ++k)
+    worst = std::max(worst, std::abs((other[mirror(result.pixels[k])] - 3) * 1e4 - result.mean[k]));
+  BOOST_TEST(worst < 1e-6);
+  const Inpainting serial = inpaint({values, side, side}, missing, {.sd = true}, {.threads = 1});
+  BOOST_TEST((serial.mean == result.mean && serial.sd == result.sd));
+}
+
+BOOST_AUTO_TEST_CASE(denoising_lowers_the_error_and_fills_the_holes) {
+  Random random(3);
+  const std::vector<double> edge = slanted_edge(48);
+  std::normal_distribution<double> noise(0, 10);
+  std::vector<double> noisy = edge;
+  for (double& value : noisy) value += noise(random);
+  Mask missing(edge.size(), 0);
+  missing[100] = 1;
+  noisy[100] = NAN;
+  const auto error = [&](InpaintPrior prior) {
+    const Inpainting result = inpaint({noisy, 48, 48}, missing, {.prior = prior, .noise = 10});
+    BOOST_TEST(result.pixels.size() == edge.size());
+    return rms_error(result, edge);
   };
-  check("camera", false, 28.42);
-  check("astronaut", false, 29.28);
-  check("coffee", false, 26.86);
-  check("camera", true, 24.29);
-  check("astronaut", true, 25.63);
+  BOOST_TEST(error(InpaintPrior::membrane) < 9);
+  BOOST_TEST(error(InpaintPrior::thin_plate) < 7);
+  BOOST_TEST(error(InpaintPrior::adaptive) < 4);
+}
+
+BOOST_AUTO_TEST_CASE(the_example_beats_scikit_image_with_honest_intervals) {
+  const io::Picture picture = load(GMRF_EXAMPLE_PHOTOGRAPH);
+  BOOST_TEST(gain_over_biharmonic(picture, numpy_half_mask(picture.pixels()), 32.59) > 1);
+}
+
+BOOST_AUTO_TEST_CASE(so_do_other_photographs, *boost::unit_test::precondition(has_real_data)) {
+  const auto gain = [&](const std::string& name, bool has_text, double biharmonic) {
+    BOOST_TEST_INFO_SCOPE(name << (has_text ? " with text" : ""));
+    const io::Picture picture = load(data_path("images/" + name + ".png"));
+    return gain_over_biharmonic(picture, has_text ? text_mask() : numpy_half_mask(picture.pixels()),
+                                biharmonic);
+  };
+  BOOST_TEST(gain("camera", false, 28.42) > 0.7);
+  BOOST_TEST(gain("astronaut", false, 29.28) > 2.1);
+  BOOST_TEST(gain("coffee", false, 26.86) > 1.4);
+  BOOST_TEST(gain("camera", true, 24.29) > 2.9);
+  BOOST_TEST(gain("astronaut", true, 25.63) > 1.6);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

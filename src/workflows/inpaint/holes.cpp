@@ -10,8 +10,39 @@
 namespace gmrf {
 namespace {
 
-/// A task's share of a pass: some hundreds of microseconds.
-constexpr Index pixels_per_task = 16384;
+/// A patch is worked on with a margin of 8. Smaller ones would be mostly margin, and larger ones
+/// mostly far from a scratch.
+constexpr Index patch_side = 32;
+
+/// The span of an 8-bit photograph.
+constexpr double full_span = 255;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+struct Range {
+  double low = infinity;
+  double high = -infinity;
+
+  void include(const Range& other) {
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+  }
+};
+
+Range known_range(const ImageView& image, std::span<const std::uint8_t> missing, Index channel,
+                  Index begin, Index end) {
+  Range range;
+  for (Index pixel = begin; pixel < end; ++pixel) {
+    if (missing[pixel] != 0) continue;
+    const double value = image.values[pixel * image.channels + channel];
+    if (!std::isfinite(value)) {
+      throw InvalidInput("the known pixel in row {} and column {} is not finite",
+                         {pixel / image.width, pixel % image.width});
+    }
+    range.include({value, value});
+  }
+  return range;
+}
 
 void check_sizes(const ImageView& image, Index mask_size) {
   const std::string shape = "the image is " + std::to_string(image.width) + " by " +
@@ -33,105 +64,58 @@ void check_sizes(const ImageView& image, Index mask_size) {
 
 }  // namespace
 
-Holes::Holes(const ImageView& image, std::span<const std::uint8_t> missing, Tasks& tasks)
-    : image_(image), missing_(missing) {
+Levels::Levels(const ImageView& image, std::span<const std::uint8_t> missing, Tasks& tasks)
+    : ImageView(image) {
   const Index count = std::ssize(missing);
   check_sizes(image, count);
-  tasks.for_ranges(count, pixels_per_task, [&](Index begin, Index end) {
-    for (Index k = begin * image.channels; k < end * image.channels; ++k) {
-      if (std::isfinite(image.values[k]) || missing[k / image.channels] != 0) continue;
-      const Index pixel = k / image.channels;
-      throw InvalidInput("the known pixel in row {} and column {} is not finite",
-                         {pixel / image.width, pixel % image.width});
+  const Index parts = (count + rows_per_task - 1) / rows_per_task;
+  std::vector<Range> ranges(channels * parts);
+  tasks.for_ranges(count, rows_per_task, [&](Index begin, Index end) {
+    for (Index c = 0; c < channels; ++c) {
+      ranges[c * parts + begin / rows_per_task] = known_range(image, missing, c, begin, end);
     }
   });
-  nodes_.resize(count);
-  for (Index pixel = 0; pixel < count; ++pixel) {
-    if (missing[pixel] == 0) continue;
-    nodes_[pixel] = static_cast<Node>(pixels_.size());
-    pixels_.push_back(pixel);
+  double span = 0;
+  for (Index c = 0; c < channels; ++c) {
+    Range range;
+    for (Index part = 0; part < parts; ++part) range.include(ranges[c * parts + part]);
+    lowest_.push_back(range.low);
+    span = std::max(span, range.high - range.low);
   }
-  if (size() == count)
+  if (lowest_[0] == infinity) {
     throw InvalidInput("every pixel is missing, so there is nothing to fill from");
-}
-
-SparseView Holes::precision(const GridPrior& prior, Tasks& tasks) const {
-  const auto nodes = static_cast<Node>(size());
-  Pattern pattern{nodes, nodes, Buffer<Index>(nodes + 1), {}};
-  pattern.starts[0] = 0;
-  tasks.for_ranges(nodes, pixels_per_task, [&](Index begin, Index end) {
-    for (Index node = begin; node < end; ++node) {
-      const Index pixel = pixels_[node];
-      pattern.starts[node + 1] = std::ranges::count_if(
-          prior.row(pixel),
-          [&](const Stencil::Term& term) { return missing_[pixel + term.offset] != 0; });
-    }
-  });
-  std::partial_sum(pattern.starts.begin(), pattern.starts.end(), pattern.starts.begin());
-  pattern.indices.resize(pattern.entries());
-  Buffer<double> values(pattern.entries());
-  tasks.for_ranges(nodes, pixels_per_task, [&](Index begin, Index end) {
-    Index entry = pattern.starts[begin];
-    for (Index node = begin; node < end; ++node) {
-      for (const auto& [offset, weight] : prior.row(pixels_[node])) {
-        if (missing_[pixels_[node] + offset] == 0) continue;
-        pattern.indices[entry] = nodes_[pixels_[node] + offset];
-        values[entry++] = weight;
-      }
-    }
-  });
-  return view_of(std::make_shared<const SparseMatrix>(
-      SparseMatrix{std::make_shared<const Pattern>(std::move(pattern)), std::move(values)}));
-}
-
-void Holes::linear_term(const GridPrior& prior, const MatrixSpan& result, Tasks& tasks) const {
-  tasks.for_ranges(size(), pixels_per_task, [&](Index begin, Index end) {
-    for (Index node = begin; node < end; ++node) {
-      for (Index c = 0; c < image_.channels; ++c) result(node, c) = 0;
-      for (const auto& [offset, weight] : prior.row(pixels_[node])) {
-        const Index other = pixels_[node] + offset;
-        if (missing_[other] != 0) continue;
-        for (Index c = 0; c < image_.channels; ++c) result(node, c) -= weight * known(other, c);
-      }
-    }
-  });
-}
-
-// The known pixels have the precision Λ_bb − Λ_ba Λ_aa⁻¹ Λ_ab, whose quadratic form is XᵀΛX for the
-// filled image X, and whose null space is the constants. So S = XᵀΛX / (known pixels − 1). The rows
-// of ΛX vanish in the holes, and differences keep a large mean level from cancelling.
-std::vector<double> Holes::channel_covariance(const GridPrior& prior, const MatrixView& means,
-                                              Tasks& tasks) const {
-  const Index count = std::ssize(missing_);
-  const Index freedom = count - size() - 1;
-  if (freedom < 1) throw InvalidInput("one known pixel says nothing about the image's variance");
-  const Index channels = image_.channels;
-  const Index reference = std::ranges::find(missing_, 0) - missing_.begin();
-  const auto filled = [&](Index pixel, Index c) {
-    return missing_[pixel] != 0 ? means(nodes_[pixel], c) : known(pixel, c);
-  };
-  std::vector<std::vector<double>> parts((count + pixels_per_task - 1) / pixels_per_task);
-  tasks.for_ranges(count, pixels_per_task, [&](Index begin, Index end) {
-    std::vector<double> sum(channels * channels, 0.0);
-    for (Index pixel = begin; pixel < end; ++pixel) {
-      if (missing_[pixel] != 0) continue;
-      const Stencil& row = prior.row(pixel);
-      for (Index c = 0; c < channels; ++c) {
-        double force = 0;
-        for (const auto& [offset, weight] : row)
-          force += weight * (filled(pixel + offset, c) - known(pixel, c));
-        for (Index d = 0; d < channels; ++d) {
-          sum[c * channels + d] += force * (known(pixel, d) - known(reference, d));
-        }
-      }
-    }
-    parts[begin / pixels_per_task] = std::move(sum);
-  });
-  std::vector<double> covariance(channels * channels, 0.0);
-  for (const std::vector<double>& part : parts) {
-    for (std::size_t k = 0; k < part.size(); ++k) covariance[k] += part[k] / freedom;
   }
-  return covariance;
+  if (span == infinity) throw InvalidInput("the differences between known pixels overflow");
+  if (full_span / span < infinity) gain_ = full_span / span;
+}
+
+Holes::Holes(const Levels& image, std::span<const std::uint8_t> unknown, Tasks& tasks)
+    : image_(image), unknown_(unknown), nodes_(unknown.size()) {
+  const Index width = image.width;
+  std::vector<Index> row_starts(image.height + 1, 0);
+  tasks.for_ranges(image.height, patch_side, [&](Index top, Index bottom) {
+    for (Index y = top; y < bottom; ++y) {
+      row_starts[y + 1] = width - std::ranges::count(unknown.subspan(y * width, width), 0);
+    }
+  });
+  std::partial_sum(row_starts.begin(), row_starts.end(), row_starts.begin());
+  pixels_.resize(row_starts.back());
+
+  const Index across = (width + patch_side - 1) / patch_side;
+  patches_.assign(across * ((image.height + patch_side - 1) / patch_side),
+                  {width, image.height, 0, 0});
+  tasks.for_ranges(image.height, patch_side, [&](Index top, Index bottom) {
+    for (Index y = top; y < bottom; ++y) {
+      for (Index x = 0, node = row_starts[y]; node < row_starts[y + 1]; ++x) {
+        if (unknown[y * width + x] == 0) continue;
+        nodes_[y * width + x] = static_cast<Node>(node);
+        pixels_[node++] = y * width + x;
+        Box& box = patches_[y / patch_side * across + x / patch_side];
+        box = {std::min(box.left, x), std::min(box.top, y), std::max(box.right, x + 1), y + 1};
+      }
+    }
+  });
+  std::erase_if(patches_, [](const Box& box) { return box.right == 0; });
 }
 
 }  // namespace gmrf

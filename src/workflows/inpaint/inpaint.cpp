@@ -1,50 +1,55 @@
 #include "gmrf/workflows/inpaint.hpp"
 
-#include <Eigen/Cholesky>
+#include <cmath>
+#include <numeric>
 #include <string>
 
-#include "gmrf/field/field.hpp"
-#include "workflows/inpaint/holes.hpp"
+#include "workflows/inpaint/calibration.hpp"
+#include "workflows/inpaint/posterior.hpp"
 
 namespace gmrf {
 namespace {
 
-using ByPixel = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-/// The rows of `matrix`, one after another.
-std::vector<double> by_pixel(const Eigen::MatrixXd& matrix) {
-  std::vector<double> values(matrix.size());
-  ByPixel::Map(values.data(), matrix.rows(), matrix.cols()) = matrix;
+/// value(node, channel) for every node, with its channels together.
+template <class Value>
+std::vector<double> by_pixel(const Columns& shape, Tasks& tasks, const Value& value) {
+  std::vector<double> values(shape.rows * shape.columns);
+  tasks.for_ranges(shape.rows, rows_per_task, [&](Index begin, Index end) {
+    for (Index node = begin; node < end; ++node) {
+      for (Index c = 0; c < shape.columns; ++c) values[node * shape.columns + c] = value(node, c);
+    }
+  });
   return values;
 }
 
-/// x_a given x_b, in canonical form, so that no row of a known pixel is ever assembled.
-Field posterior(const Holes& holes, const GridPrior& prior, Index channels, const Options& options,
-                Tasks& tasks) {
-  Eigen::MatrixXd linear(holes.size(), channels);
-  holes.linear_term(prior, linear, tasks);
-  return Field::canonical(holes.precision(prior, tasks), linear, options);
-}
-
-/// R with RᵀR = S. The colours of a grey photograph make S singular.
-Eigen::MatrixXd square_root(const Eigen::MatrixXd& covariance) {
-  const Eigen::LDLT<Eigen::MatrixXd> factor(covariance);
-  const Eigen::MatrixXd upper = factor.matrixU();
-  const Eigen::PermutationMatrix<Eigen::Dynamic> order(factor.transpositionsP());
-  return factor.vectorD().cwiseMax(0).cwiseSqrt().asDiagonal() * upper * order;
-}
-
-/// The field's channels are independent and of unit scale; R gives them the covariance S.
-std::vector<std::vector<double>> draw(const Field& field, const Eigen::MatrixXd& means,
-                                      const Eigen::MatrixXd& root, const InpaintSettings& settings,
-                                      const Progress& progress) {
-  const Eigen::MatrixXd draws = field.sample(settings.samples, settings.seed, progress);
-  std::vector<std::vector<double>> samples(settings.samples);
-  for (Index s = 0; s < settings.samples; ++s) {
-    const Eigen::MatrixXd deviations = draws.middleCols(s * means.cols(), means.cols()) - means;
-    samples[s] = by_pixel(means + deviations.lazyProduct(root));
+/// `root` is R, row by row, for a covariance RRᵀ between the channels.
+std::vector<double> sds(const Posterior& posterior, const Levels& image,
+                        const std::vector<double>& root, Tasks& tasks) {
+  std::vector<double> scales;
+  for (auto row = root.begin(); row != root.end(); row += image.channels) {
+    scales.push_back(image.unit() *
+                     std::sqrt(std::inner_product(row, row + image.channels, row, 0.0)));
   }
-  return samples;
+  const Buffer<double> variances = posterior.variances();
+  return by_pixel(posterior.means(), tasks,
+                  [&](Index node, Index c) { return scales[c] * std::sqrt(variances[node]); });
+}
+
+std::vector<double> sample(const Columns& means, const Columns& deviations, const Levels& image,
+                           const std::vector<double>& root, Tasks& tasks) {
+  return by_pixel(means, tasks, [&](Index node, Index c) {
+    double level = means(node, c);
+    for (Index d = 0; d < image.channels; ++d) {
+      level += root[c * image.channels + d] * deviations(node, d);
+    }
+    return image.in_units(level, c);
+  });
+}
+
+std::vector<double> scaled_identity(Index size, double scale) {
+  std::vector<double> matrix(size * size, 0.0);
+  for (Index k = 0; k < size; ++k) matrix[k * size + k] = scale;
+  return matrix;
 }
 
 }  // namespace
@@ -53,31 +58,41 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
                    const InpaintSettings& settings, const Options& options,
                    const Progress& progress) {
   if (settings.samples < 0) throw InvalidInput("the number of samples is negative");
-  Tasks tasks(options);
-  const Holes holes(image, missing, tasks);
+  if (!std::isfinite(settings.noise) || settings.noise < 0) {
+    throw InvalidInput("the noise must be a finite sd that is not negative");
+  }
+  Tasks tasks(options, &progress);
+  const Levels levels(image, missing, tasks);
+  const double noise = settings.noise / levels.unit();
+  const Buffer<std::uint8_t> everything(noise > 0 ? missing.size() : 0, 1);
+  const Holes holes(levels, noise > 0 ? everything : missing, tasks);
   const double sample_bytes =
-      2.0 * sizeof(double) * holes.size() * image.channels + sizeof(std::vector<double>);
+      1.0 * sizeof(double) * holes.size() * image.channels + sizeof(std::vector<double>);
   require_memory("drawing " + std::to_string(settings.samples) + " samples",
                  sample_bytes * settings.samples, options);
-  Inpainting result{holes.pixels(), image.channels, {}, {}, {}};
-  if (holes.size() == 0) {
-    result.samples.resize(settings.samples);
-    return result;
-  }
+  Inpainting result{{}, image.channels, {}, {}, {}};
+  result.samples.resize(settings.samples);
+  if (holes.size() == 0) return result;
 
-  const GridPrior prior(settings.prior, image.height, image.width);
-  const Field field = posterior(holes, prior, image.channels, options, tasks);
-  const Eigen::MatrixXd means = field.means(progress);
-  result.mean = by_pixel(means);
-  if (!settings.sd && settings.samples == 0) return result;
-
-  const std::vector<double> covariance = holes.channel_covariance(prior, means, tasks);
-  const Eigen::MatrixXd root =
-      square_root(Eigen::MatrixXd::Map(covariance.data(), image.channels, image.channels));
-  if (settings.sd) {
-    result.sd = by_pixel(field.variances(progress).cwiseSqrt() * root.colwise().norm());
+  const bool needs_spread = settings.sd || settings.samples > 0;
+  if ((needs_spread || noise > 0) && std::ranges::count(missing, 0) < 2) {
+    throw InvalidInput("one known pixel says nothing about the image's variance");
   }
-  if (settings.samples > 0) result.samples = draw(field, means, root, settings, progress);
+  // The trial comes first, so that its factor is gone before the real one is made.
+  std::vector<double> root;
+  if (needs_spread) {
+    root = noise > 0 ? scaled_identity(image.channels, noise)
+                     : calibrate(holes, missing, settings.prior, options, tasks);
+  }
+  const Posterior posterior(holes, missing, settings.prior, noise, options, tasks);
+  const Columns& means = posterior.means();
+  result.pixels = holes.pixels();
+  result.mean = by_pixel(means, tasks,
+                         [&](Index node, Index c) { return levels.in_units(means(node, c), c); });
+  if (settings.sd) result.sd = sds(posterior, levels, root, tasks);
+  for (Index s = 0; s < settings.samples; ++s) {
+    result.samples[s] = sample(means, posterior.draw(settings.seed, s), levels, root, tasks);
+  }
   return result;
 }
 

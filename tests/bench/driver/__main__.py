@@ -29,6 +29,15 @@ SUITES: dict[str, str | list[str]] = {
     "files": "large",
     "scale": ["lattice-1000", "lattice-1778", "lattice-3163"],
     "span": "large",
+    "inpaint": [
+        *(f"{name}-50" for name in ("camera", "astronaut", "coffee", "chelsea")),
+        *(
+            f"{name}-{mask}"
+            for mask in ("90", "hole", "text", "scratches")
+            for name in ("camera", "astronaut")
+        ),
+    ],
+    "photograph": ["png-scratches", "jpg-scratches", "png-50"],
     "poses": ["sphere2500", "city10000"],
     "distributed": ["cube-100", "cube-200"],
     "multigrid": ["matern-128", "matern-256", "matern-512"],

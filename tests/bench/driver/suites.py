@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -116,8 +117,48 @@ def span(runner: Runner, case: str, figures: Figures) -> None:
     runner.alternate(case, figures, {"gmrf": runner.task("span", "span", case)})
 
 
+def shared_data(runner: Runner) -> Path:
+    return Path(os.environ.get("GMRF_SHARED_DATA", runner.build / ".." / ".." / "shared" / "data"))
+
+
+def image_files(runner: Runner, case: str) -> tuple[Path, Path] | None:
+    from images import save_case  # scikit-image is slow to load.
+
+    text = shared_data(runner) / "images" / "text_mask_inverted.png"
+    if case.endswith("text") and not text.exists():
+        runner.notes.append(f"There is no {text}")
+        return None
+    return save_case(case, runner.scratch, text)
+
+
+def inpaint(runner: Runner, case: str, figures: Figures) -> None:
+    if files := image_files(runner, case):
+        sides: dict[str, list[str | Path]] = {
+            "gmrf": [runner.program("inpaint"), *files],
+            "skimage": [sys.executable, "-B", Path(__file__).with_name("images.py"), *files],
+        }
+        runner.alternate(case, figures, sides)
+
+
+def photograph(runner: Runner, case: str, figures: Figures) -> None:
+    if not runner.wanted("gmrf") or not (files := image_files(runner, case)):
+        return
+    output = files[0].with_stem("output")
+    copy = [runner.program("inpaint"), files[0], "--copy-to", output]
+    for _ in range(runner.rounds):
+        runner.run(case, figures, {"gmrf": copy})
+        command = [runner.build / "gmrf", "inpaint", *files, "-o", output]
+        start = time.perf_counter()
+        _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
+        if status != 0:
+            runner.failures.append(f"{case}: gmrf inpaint ended with wait status {status}")
+            return
+        figures.keep("gmrf", "command", time.perf_counter() - start)
+        figures.keep("gmrf", "memory", 1024 * usage.ru_maxrss)
+
+
 def poses(runner: Runner, case: str, figures: Figures) -> None:
-    data = os.environ.get("GMRF_SHARED_DATA", runner.build / ".." / ".." / "shared" / "data")
+    data = shared_data(runner)
     graph, jacobians = Path(data, "slam", f"{case}.g2o"), runner.scratch / f"{case}.jacobians"
     if not graph.exists():
         runner.notes.append(f"There is no {graph}")

@@ -236,6 +236,51 @@ def span(report: Report, cases: Cases) -> None:
         report.each(f"work / critical path: {phase}", million, parallelism[phase], "≥", 32)
 
 
+def masked(cases: Cases, *masks: str) -> Cases:
+    return {case: cases[case] for case in cases if case.endswith(masks)}
+
+
+def inpaint(report: Report, cases: Cases) -> None:
+    def gain(figures: Figures) -> float:
+        return figures.of("gmrf", "adaptive_psnr") - figures.of("skimage", "psnr")
+
+    peer, coverage = best("fill", "skimage"), ours("coverage", 100)
+    thin_plate, adaptive = ratio(peer, ours("thin_plate")), ratio(peer, ours("adaptive"))
+    columns = {
+        "scikit-image (s)": peer,
+        "thin plate (s)": ours("thin_plate"),
+        "adaptive (s)": ours("adaptive"),
+        "with sd (s)": ours("with_sd"),
+        "thin plate ×": thin_plate,
+        "adaptive ×": adaptive,
+        "scikit-image (dB)": best("psnr", "skimage"),
+        "gain (dB)": gain,
+        "95% covers (%)": coverage,
+    }
+    report.table("Inpainting, beside scikit-image's biharmonic", cases, columns)
+    heavy, thin = masked(cases, "50", "90", "hole"), masked(cases, "text", "scratches")
+    report.each("thin plate: speed / scikit-image's", heavy, thin_plate, "≥", 10)
+    report.each("adaptive: speed / scikit-image's", heavy, adaptive, "≥", 2)
+    report.each("adaptive, thin masks: speed / scikit-image's", thin, adaptive, "≥", 1)
+    report.each("half missing: gain (dB)", masked(cases, "50"), gain, "≥", 0.5)
+    report.each("text: gain (dB)", masked(cases, "text"), gain, "≥", 1.5)
+    for relation, bound in (("≥", 92), ("≤", 97)):
+        report.each("95% covers (%)", masked(cases, "50", "90") | thin, coverage, relation, bound)
+
+
+def photograph(report: Report, cases: Cases) -> None:
+    cost, peak = ratio(ours("command"), ours("codec")), ours("memory", GIGA)
+    columns = {
+        "gmrf inpaint (s)": ours("command"),
+        "decode and encode (s)": ours("codec"),
+        "ratio": cost,
+        "peak memory (GB)": peak,
+    }
+    report.table("A photograph of 12 megapixels, from file to file", cases, columns)
+    report.each("scratches: command / codec", masked(cases, "scratches"), cost, "≤", 2)
+    report.each("12 megapixels: memory (GB)", cases, peak, "≤", 8)
+
+
 def poses(report: Report, cases: Cases) -> None:
     columns = {"gmrf": ours("covariances")}
     for peer in ("Ceres", "GTSAM"):

@@ -1,0 +1,164 @@
+#include "workflows/inpaint/calibration.hpp"
+
+#include <Eigen/Cholesky>
+#include <cmath>
+#include <numbers>
+
+#include "support/scramble.hpp"
+#include "workflows/inpaint/posterior.hpp"
+
+namespace gmrf {
+namespace {
+
+constexpr double coverage = 0.95;
+constexpr double normal_quantile = 1.959964;
+
+/// Hidden pixels enough to fix the coverage to about a point.
+constexpr Index enough_hidden = 4000;
+
+/// A mask is scattered if more than this share of the known pixels touch a hole. Hiding one known
+/// pixel in so many then leaves its density nearly as it was.
+constexpr double scattered_share = 0.5;
+constexpr std::uint64_t scattered_period = 10;
+
+/// Copies of the mask are tried along a spiral, from this distance out to the image's size.
+constexpr double nearest_shift = 6;
+constexpr int shift_count = 96;
+constexpr double golden_angle = 2 * std::numbers::pi / (std::numbers::phi * std::numbers::phi);
+
+/// The share of a copy that must land on known pixels. It is relaxed until some copy fits.
+constexpr std::array<double, 4> landing_shares{0.85, 0.7, 0.45, 0.2};
+
+/// A landing is judged by about this many of the copy's pixels.
+constexpr Index judged_pixels = 2048;
+
+/// The holes and some known pixels that resemble them.
+class Trial {
+ public:
+  Trial(const Holes& holes, std::span<const std::uint8_t> missing)
+      : mask(missing.begin(), missing.end()),
+        holes_(holes),
+        image_(holes.image()),
+        known_(std::ssize(missing) - holes.size()) {
+    if (touching_pixels() <= scattered_share * known_) hide_copies();
+    if (hidden.empty()) hide_scattered();
+  }
+
+  Buffer<std::uint8_t> mask;
+  std::vector<Index> hidden;
+
+ private:
+  /// The pixel dx to the right and dy below, if it is still known; otherwise −1.
+  [[nodiscard]] Index known_at(Index pixel, Index dx, Index dy) const {
+    const Index other = pixel + dy * image_.width + dx;
+    const bool is_inside = image_.contains(pixel % image_.width + dx, pixel / image_.width + dy);
+    return is_inside && mask[other] == 0 ? other : -1;
+  }
+
+  [[nodiscard]] Index touching_pixels() const {
+    std::vector<bool> touches(mask.size(), false);
+    for (const Index pixel : holes_.pixels()) {
+      for (const Index other : {known_at(pixel, -1, 0), known_at(pixel, 1, 0),
+                                known_at(pixel, 0, -1), known_at(pixel, 0, 1)}) {
+        if (other >= 0) touches[other] = true;
+      }
+    }
+    return std::ranges::count(touches, true);
+  }
+
+  [[nodiscard]] double landing_share(Index dx, Index dy) const {
+    const Index stride = 1 + holes_.size() / judged_pixels;
+    double landed = 0;
+    double judged = 0;
+    for (Index k = 0; k < holes_.size(); k += stride) {
+      landed += known_at(holes_.pixels()[k], dx, dy) >= 0 ? 1 : 0;
+      ++judged;
+    }
+    return landed / judged;
+  }
+
+  /// Leaves at least half of the known pixels.
+  void hide(Index pixel) {
+    if (pixel < 0 || std::ssize(hidden) >= known_ / 2) return;
+    mask[pixel] = 1;
+    hidden.push_back(pixel);
+  }
+
+  /// Shifted copies have the holes' shapes, and the nearest have much the same surroundings.
+  void hide_copies() {
+    const double farthest = std::max(image_.width, image_.height);
+    const Index wanted = std::min<Index>(enough_hidden, known_ / scattered_period + 1);
+    for (const double share : landing_shares) {
+      for (int k = 0; k < shift_count && std::ssize(hidden) < wanted; ++k) {
+        const double distance =
+            nearest_shift * std::pow(farthest / nearest_shift, 1.0 * k / shift_count);
+        const Index dx = std::lround(distance * std::cos(k * golden_angle));
+        const Index dy = std::lround(distance * std::sin(k * golden_angle));
+        if (landing_share(dx, dy) < share) continue;
+        for (const Index pixel : holes_.pixels()) hide(known_at(pixel, dx, dy));
+      }
+      if (!hidden.empty()) return;
+    }
+  }
+
+  void hide_scattered() {
+    std::uint64_t seen = 0;
+    for (Index pixel = 0; pixel < std::ssize(mask); ++pixel) {
+      if (mask[pixel] != 0) continue;
+      if (seen == 0 || scramble(seen) % scattered_period == 0) hide(pixel);
+      ++seen;
+    }
+  }
+
+  const Holes& holes_;
+  const Levels& image_;
+  Index known_;
+};
+
+/// The hidden pixels' errors over the sds that a prior of unit scale gives, a column each.
+Eigen::MatrixXd standardised_errors(const Levels& image, const Trial& trial, InpaintPrior kind,
+                                    const Options& options, Tasks& tasks) {
+  const Holes holes(image, trial.mask, tasks);
+  const Posterior posterior(holes, trial.mask, kind, 0, options, tasks);
+  const Buffer<double> variances = posterior.variances();
+  Eigen::MatrixXd errors(image.channels, trial.hidden.size());
+  for (Index k = 0; k < errors.cols(); ++k) {
+    const Node node = holes.node(trial.hidden[k]);
+    for (Index c = 0; c < image.channels; ++c) {
+      errors(c, k) =
+          (image.at(trial.hidden[k], c) - posterior.means()(node, c)) / std::sqrt(variances[node]);
+    }
+  }
+  return errors;
+}
+
+/// R with RRᵀ = S. The colours of a grey photograph make S singular.
+Eigen::MatrixXd square_root(const Eigen::MatrixXd& covariance) {
+  const Eigen::LDLT<Eigen::MatrixXd> factor(covariance);
+  const Eigen::MatrixXd lower = factor.matrixL();
+  return factor.transpositionsP().transpose() *
+         (lower * factor.vectorD().cwiseMax(0).cwiseSqrt().asDiagonal()).eval();
+}
+
+}  // namespace
+
+std::vector<double> calibrate(const Holes& holes, std::span<const std::uint8_t> missing,
+                              InpaintPrior kind, const Options& options, Tasks& tasks) {
+  const Eigen::MatrixXd errors =
+      standardised_errors(holes.image(), Trial(holes, missing), kind, options, tasks);
+  const Eigen::MatrixXd root = square_root(errors.lazyProduct(errors.transpose()));
+  std::vector<double> result;
+  std::vector<double> sizes(errors.cols());
+  for (Index c = 0; c < errors.rows(); ++c) {
+    // Errors have heavy tails, so their quantile sets the scale and not their variance.
+    for (Index k = 0; k < errors.cols(); ++k) sizes[k] = std::abs(errors(c, k));
+    const auto quantile = sizes.begin() + static_cast<Index>(coverage * sizes.size());
+    std::ranges::nth_element(sizes, quantile);
+    const double length = root.row(c).norm();
+    const double scale = length > 0 ? *quantile / normal_quantile / length : 0;
+    for (Index d = 0; d < errors.rows(); ++d) result.push_back(scale * root(c, d));
+  }
+  return result;
+}
+
+}  // namespace gmrf

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "factor/factor.hpp"
+#include "workflows/inpaint/patch_prior.hpp"
+
+namespace gmrf {
+
+/// The unknown pixels x_a given the known x_b, in levels. All rounds share one analysis and the
+/// storage of one factor, and all channels share that factor.
+///
+/// Without noise, the precision is Λ_aa and the linear term −Λ_ab x_b. With noise, every pixel is
+/// unknown, and they are τΛ + M and My, where the diagonal M marks the measured pixels y.
+class Posterior {
+ public:
+  /// Borrows `holes`, `missing` and `tasks`. `noise` is an sd in levels.
+  Posterior(const Holes& holes, std::span<const std::uint8_t> missing, InpaintPrior kind,
+            double noise, const Options& options, Tasks& tasks);
+
+  /// A column for each channel.
+  [[nodiscard]] const Columns& means() const { return means_; }
+
+  /// The diagonal of the inverse of the precision above.
+  [[nodiscard]] Buffer<double> variances() const;
+
+  /// Deviations from the mean with that covariance, independent between channels.
+  [[nodiscard]] Columns draw(std::uint64_t seed, Index sample) const;
+
+ private:
+  struct Step {
+    Index dx;
+    Index dy;
+  };
+
+  [[nodiscard]] std::shared_ptr<const Pattern> make_pattern() const;
+  void assemble(const Prior& prior, const Box& patch, const Columns& linear);
+  void solve(const Prior& prior);
+  /// Returns the τ of the answer, found from a start of `weight`; without noise it does not matter.
+  double condition(Prior prior, double weight);
+  [[nodiscard]] double likelier_weight(double weight) const;
+  void require_accuracy() const;
+
+  const Holes& holes_;
+  std::span<const std::uint8_t> missing_;
+  double noise_;
+  Tasks& tasks_;
+  std::vector<Step> steps_;  ///< To the pixels that a row may hold, ascending.
+  SparseMatrix precision_;
+  std::optional<Factor> factor_;
+  Columns means_;
+};
+
+}  // namespace gmrf
