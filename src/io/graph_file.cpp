@@ -62,17 +62,14 @@ Index read_header(const TextFile& file, Lines& lines) {
   return size;
 }
 
-/// Each is a region's id, its count, and its neighbours' ids.
+/// Each is a region's id, its count, and its neighbours' ids. What follows the last region is not
+/// read: GMRFLib's files keep an ordering there.
 std::vector<Cells> read_records(const TextFile& file) {
   Lines lines(file);
   const Index size = read_header(file, lines);
   std::vector<Cells> records;
-  for (Cells words; lines.append_to(words); words.clear()) {
+  for (Cells words; std::ssize(records) < size && lines.append_to(words); words.clear()) {
     const char* place = words[0].data();
-    if (std::ssize(records) == size) {
-      file.refuse_at(
-          place, "there are more regions than the " + std::to_string(size) + " of the first line");
-    }
     if (words.size() == 1) lines.append_to(words);
     const Index count = words.size() > 1 ? whole_number(words[1]).value_or(-1) : -1;
     if (count < 0)
