@@ -121,8 +121,8 @@ double Laplace::find_mode() {
     last_length = length;
   }
   throw NotConverged(
-      "the counts have no finite best fit: all are zero, or a covariate separates the zeros from "
-      "the rest");
+      "the counts have no finite best fit: all are at an extreme, or a covariate separates the "
+      "zeros from the rest");
 }
 
 double Laplace::move_to(Latent point) {

@@ -48,6 +48,9 @@ class Laplace {
   [[nodiscard]] Eigen::MatrixXd information(std::span<const Index> wanted,
                                             const Eigen::VectorXd& units);
 
+  /// The mode of the coefficients of X̃.
+  [[nodiscard]] const Eigen::VectorXd& coefficient_mode() const { return mode_.coefficients; }
+
   /// Of β, in the units of X.
   [[nodiscard]] Eigen::VectorXd coefficient_means();
   [[nodiscard]] Eigen::VectorXd coefficient_variances() const;
@@ -115,6 +118,8 @@ class Laplace {
                                               const Eigen::VectorXd& units);
 
   // laplace_prediction.cpp.
+  /// The mode, corrected for the skewness of counts.
+  [[nodiscard]] Latent mean();
   [[nodiscard]] LeaveOneOut leave_out_exact(const Marginals::Part& fitted);
   [[nodiscard]] LeaveOneOut leave_out_noisy(const Marginals::Part& fitted);
 

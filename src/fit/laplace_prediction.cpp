@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "fit/family.hpp"
 #include "fit/laplace.hpp"
 #include "sparse/algebra.hpp"
@@ -11,6 +13,9 @@ using Eigen::VectorXd;
 /// If the other rows supply less than this fraction of a row's precision, they supply none.
 constexpr double least_outside_share = 1e-12;
 
+/// The mean of a distribution with one mode lies within √3 standard deviations of it.
+constexpr double farthest_mean = std::numbers::sqrt3;
+
 std::vector<double> as_vector(const VectorXd& values) {
   return {values.data(), values.data() + values.size()};
 }
@@ -22,8 +27,26 @@ LeaveOneOut starting_from(const Marginals::Part& fitted) {
 
 }  // namespace
 
+// The first-order shift grows as a variance does. Where nearly all counts are zero it overshoots,
+// and is shortened.
+Laplace::Latent Laplace::mean() {
+  if (!data_.has_counts()) return mode_;
+  const Latent& shift = spread().shift;
+  const VectorXd moves = predictors_of(shift);
+  const VectorXd variances =
+      spread().row_variances + whitened(covariates_.residuals).rowwise().squaredNorm();
+  double fraction = 1;
+  for (Index row = 0; row < data_.rows(); ++row) {
+    const double limit = farthest_mean * std::sqrt(variances[row]);
+    if (data_.is_observed(row) && limit > 0)
+      fraction = std::min(fraction, limit / std::abs(moves[row]));
+  }
+  return {mode_.fields + fraction * shift.fields,
+          mode_.coefficients + fraction * shift.coefficients};
+}
+
 VectorXd Laplace::coefficient_means() {
-  return design_->covariates.transform * (mode_.coefficients + spread().shift.coefficients);
+  return design_->covariates.transform * mean().coefficients;
 }
 
 VectorXd Laplace::coefficient_variances() const {
@@ -36,7 +59,7 @@ RowPosterior Laplace::rows() {
                                  ? known.row_variances
                                  : design_->row_variances(known.covariance.values, tasks_);
   RowPosterior result{
-      {1, as_vector(predictors_ + predictors_of(known.shift)),
+      {1, as_vector(predictors_of(mean())),
        as_vector(variances + whitened(covariates_.residuals).rowwise().squaredNorm())},
       {}};
   result.left_out = is_exact() ? leave_out_exact(result.fitted) : leave_out_noisy(result.fitted);
@@ -96,11 +119,7 @@ LeaveOneOut Laplace::leave_out_exact(const Marginals::Part& fitted) {
 
 // Var(aᵀx + cᵀβ) = aᵀΣa + (c − Gᵀa)ᵀ S⁻¹ (c − Gᵀa).
 Marginals::Part Laplace::predict(const SparseMatrix& by_row, const MatrixXd& covariates) {
-  Latent mean = mode_;
-  if (data_.has_counts()) {
-    mean.fields += spread().shift.fields;
-    mean.coefficients += spread().shift.coefficients;
-  }
+  const Latent centre = mean();
   const MatrixXd orthogonal = covariates * design_->covariates.transform;
   VectorXd variances(by_row.columns());
   const std::span<double> target(variances.data(), variances.size());
@@ -115,9 +134,10 @@ Marginals::Part Laplace::predict(const SparseMatrix& by_row, const MatrixXd& cov
   variances += whitened(orthogonal - transposed_times(by_row, covariates_.fields, tasks_))
                    .rowwise()
                    .squaredNorm();
-  return {1,
-          as_vector(transposed_times(by_row, mean.fields, tasks_) + orthogonal * mean.coefficients),
-          as_vector(variances)};
+  return {
+      1,
+      as_vector(transposed_times(by_row, centre.fields, tasks_) + orthogonal * centre.coefficients),
+      as_vector(variances)};
 }
 
 }  // namespace gmrf

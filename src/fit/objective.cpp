@@ -34,6 +34,18 @@ Number unit_of(const Parameter& parameter, Number coordinate) {
   return (parameter.upper - parameter.lower) / (2.0 + 2.0 * std::cosh(coordinate));
 }
 
+/// They start at their joint mode with the fields. If there is none, there is no maximum either.
+void append_coefficients(const std::shared_ptr<const Design>& design,
+                         std::vector<Parameter>& parameters) {
+  const std::vector<double> theta = checked_values(parameters, {});
+  Laplace joint(design, Method::reml);
+  joint.evaluate(Eigen::Map<const VectorXd>(theta.data(), std::ssize(theta)));
+  for (Index j = 0; j < joint.coefficient_mode().size(); ++j) {
+    parameters.push_back(
+        Parameter::real(design->data->covariates[j].name, joint.coefficient_mode()[j]));
+  }
+}
+
 }  // namespace
 
 Objective::Objective(const std::shared_ptr<const Design>& design, std::vector<Parameter> parameters,
@@ -42,10 +54,7 @@ Objective::Objective(const std::shared_ptr<const Design>& design, std::vector<Pa
       parameters_(std::move(parameters)),
       has_jacobian_(options.method == Method::bayes),
       progress_(progress) {
-  const VectorXd& first = design->covariates.first_coefficients;
-  for (Index j = 0; laplace_.takes_coefficients() && j < first.size(); ++j) {
-    parameters_.push_back(Parameter::real(design->data->covariates[j].name, first[j]));
-  }
+  if (laplace_.takes_coefficients()) append_coefficients(design, parameters_);
   for (Index k = 0; k < std::ssize(parameters_); ++k) {
     check_parameter(parameters_[k], parameters_[k].value);
     if (!parameters_[k].fixed) free_.push_back(k);

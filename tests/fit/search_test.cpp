@@ -162,6 +162,16 @@ BOOST_AUTO_TEST_CASE(simulated_counts_are_recovered) {
   }
 }
 
+// By quadrature, the intercept has the posterior mean −25.5, far below its mode.
+BOOST_AUTO_TEST_CASE(counts_that_are_nearly_all_zero_are_not_overcorrected) {
+  std::vector<double> counts(100, 0.0);
+  counts[0] = 3;
+  Regression rare =
+      Regression::poisson(counts).add("row", independent(100), cycle(100, 100)).add_intercept();
+  rare.parameter("row.sd").fix(10);
+  BOOST_TEST(std::abs(Fit(rare)["intercept"].estimate + 25.5) < 7);
+}
+
 BOOST_AUTO_TEST_CASE(results_do_not_depend_on_the_thread_count) {
   const ModelPointer model = leroux(lattice_graph(70));
   const VectorXd values = draws.effects(*model, {1, 0.9}) + 0.5 * draws.normals(4900);
@@ -184,6 +194,7 @@ BOOST_AUTO_TEST_CASE(a_fit_that_does_not_converge_is_an_error) {
   Regression zeros = Regression::poisson({0, 0, 0, 0});
   BOOST_CHECK_THROW(Fit(zeros.add("group", independent(2), cycle(4, 2)).add_intercept()),
                     NotConverged);
+  BOOST_CHECK_THROW(Fit(zeros, {.method = Method::ml}), NotConverged);
   table.setZero();
   table.colwise() += means;  // No noise at all.
   BOOST_CHECK_THROW(Fit{regression()}, NotConverged);
