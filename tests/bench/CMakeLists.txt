@@ -21,6 +21,7 @@ endfunction()
 
 gmrf_benchmark(cases SOURCES write_cases.cpp LIBRARIES gmrf_cases)
 gmrf_benchmark(cholesky SOURCES cholesky.cpp LIBRARIES gmrf_core)
+gmrf_benchmark(likelihood SOURCES likelihood.cpp LIBRARIES gmrf_spatial_core)
 gmrf_benchmark(field SOURCES field.cpp LIBRARIES gmrf_core)
 if(TARGET gmrf_io)
   gmrf_benchmark(inpaint SOURCES inpaint.cpp LIBRARIES gmrf_io)

@@ -26,6 +26,8 @@ SUITES: dict[str, str | list[str]] = {
     "orderings": "awkward",
     "singular": "singular",
     "update": ["lattice-1000"],
+    "likelihood": ["lattice-1000", "matern-500", "mesh-250000", "space-time-30"],
+    "areal": ["nyc1921"],
     "files": "large",
     "scale": ["lattice-1000", "lattice-1778", "lattice-3163"],
     "span": "large",

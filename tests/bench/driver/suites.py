@@ -85,6 +85,24 @@ def update(runner: Runner, case: str, figures: Figures) -> None:
     runner.alternate(case, figures, {"gmrf": runner.task("field", "update", case)})
 
 
+def likelihood(runner: Runner, case: str, figures: Figures) -> None:
+    runner.alternate(case, figures, {"gmrf": runner.task("likelihood", "likelihood", case)})
+
+
+def areal(runner: Runner, case: str, figures: Figures) -> None:
+    """The whole program, on real counts in the columns y and E."""
+    shared = os.environ.get("GMRF_SHARED_DATA", Path(__file__).parents[4] / "shared" / "data")
+    graph = Path(shared) / "graphs" / f"{case}.graph"
+    if not graph.exists() or not runner.wanted("gmrf"):
+        return
+    command = [runner.build / "gmrf", "areal", graph, graph.with_suffix(".csv"), "--value", "y"]
+    command += ["--expected", "E", "-o", runner.scratch / "out.csv", "--method"]
+    for method in ("bayes", "reml") * runner.rounds:
+        start = time.perf_counter()
+        if runner.output(f"{case}: gmrf areal", [*command, method]) is not None:
+            figures.keep("gmrf", method, time.perf_counter() - start)
+
+
 def files(runner: Runner, case: str, figures: Figures) -> None:
     if not runner.wanted("gmrf"):
         return

@@ -195,6 +195,22 @@ def update(report: Report, cases: Cases) -> None:
     report.each("10 observations / starting again", cases, cost, "≤", 0.333)
 
 
+def likelihood(report: Report, cases: Cases) -> None:
+    cost = ratio(ours("closed"), ours("refactor"))
+    columns = {
+        "refactor (s)": ours("refactor"),
+        "with a formula for log det (s)": ours("closed"),
+        "in refactors": cost,
+        "factoring the prior too, in refactors": ratio(ours("factored"), ours("refactor")),
+    }
+    report.table("A likelihood with its gradient", cases, columns)
+    report.each("likelihood and gradient / refactor", cases, cost, "≤", 5)
+
+
+def areal(report: Report, cases: Cases) -> None:
+    report.table("`gmrf areal` (s)", cases, {method: ours(method) for method in ("bayes", "reml")})
+
+
 def files(report: Report, cases: Cases) -> None:
     cost = ratio(lambda f: f.of("gmrf", "read") + f.of("gmrf", "write"), ours("compute"))
     columns = {name: ours(name) for name in ("read", "write", "compute")}
