@@ -32,6 +32,7 @@ void Factor::inverse_diagonal(std::span<double> result, Tasks& tasks) const {
 
 SparseMatrix Factor::inverse_on_pattern(Tasks& tasks) const {
   constexpr Index columns_per_task = 4096;
+  constexpr Index lookahead = 16;  // Entries. On a mesh, each mirror image is a cache miss.
   const Structure& structure = *structure_;
   const Pattern& pattern = *structure.pattern;
   Buffer<double> values(pattern.entries());
@@ -45,6 +46,11 @@ SparseMatrix Factor::inverse_on_pattern(Tasks& tasks) const {
   tasks.for_ranges(pattern.columns, columns_per_task, [&](Index begin, Index end) {
     for (auto j = static_cast<Node>(begin); j < end; ++j) {
       for (Index e = pattern.starts[j]; e < pattern.starts[j + 1]; ++e) {
+        const Node far = pattern.indices[std::min(e + 2 * lookahead, pattern.entries() - 1)];
+        const Node near = pattern.indices[std::min(e + lookahead, pattern.entries() - 1)];
+        __builtin_prefetch(&pattern.starts[far]);
+        __builtin_prefetch(&pattern.indices[pattern.starts[near]]);
+        __builtin_prefetch(&values[pattern.starts[near]]);
         const Node i = pattern.indices[e];
         if (structure.position[i] < structure.position[j]) values[e] = values[pattern.find(j, i)];
       }
