@@ -2,7 +2,7 @@
 
 build_packages=(
   g++ cmake ninja-build
-  libeigen3-dev libsuitesparse-dev libtbb-dev libhwy-dev libnlopt-dev
+  libeigen3-dev libsuitesparse-dev libtbb-dev libhwy-dev libboost-dev libnlopt-dev
   libcli11-dev libfast-float-dev libfmt-dev nlohmann-json3-dev libpng-dev libtiff-dev
   libjpeg-dev libexif-dev
 )

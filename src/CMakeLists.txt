@@ -47,10 +47,11 @@ target_link_libraries(gmrf PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)
 # Models, fitting and their workflows, which need more dependencies. As above, the static library
 # shows its internals. The shared one holds the core as well, so users link it in place of gmrf.
 if(GMRF_BUILD_SPATIAL)
+  find_package(Boost REQUIRED CONFIG)
   find_package(NLopt REQUIRED)
   gmrf_sources(spatial_sources geometry models fit workflows/areal workflows/krige)
   add_library(gmrf_spatial_core STATIC ${spatial_sources})
-  target_link_libraries(gmrf_spatial_core PUBLIC gmrf_core PRIVATE NLopt::nlopt)
+  target_link_libraries(gmrf_spatial_core PUBLIC gmrf_core PRIVATE Boost::headers NLopt::nlopt)
   target_compile_options(gmrf_spatial_core PRIVATE -fno-math-errno)
 
   gmrf_shared_library(gmrf_spatial $<TARGET_OBJECTS:gmrf_spatial_core> $<TARGET_OBJECTS:gmrf_core>)

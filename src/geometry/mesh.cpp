@@ -1,0 +1,98 @@
+#include "gmrf/geometry/mesh.hpp"
+
+#include <numeric>
+
+#include "geometry/delaunay.hpp"
+#include "geometry/elements.hpp"
+#include "geometry/interpolation.hpp"
+#include "geometry/refinement.hpp"
+#include "gmrf/support/errors.hpp"
+#include "sparse/algebra.hpp"
+#include "sparse/import.hpp"
+
+namespace gmrf {
+namespace {
+
+/// A triangle whose area is below this share of its longest edge squared is flat but for rounding.
+constexpr double least_area = 1e-14;
+
+std::vector<Mesh::Triangle> import_triangles(const IndexView& corners, Index vertices) {
+  if (corners.size == 0 || corners.size % 3 != 0) {
+    throw InvalidInput(
+        "a mesh needs three corners for each of its triangles, and at least one triangle");
+  }
+  const Buffer<Node> nodes = import_nodes(corners, vertices, "the triangles' corners");
+  std::vector<Mesh::Triangle> triangles(corners.size / 3);
+  for (Index k = 0; k < corners.size; ++k) triangles[k / 3][k % 3] = nodes[k];
+  return triangles;
+}
+
+SparseView view_on(std::shared_ptr<const Pattern> pattern, Buffer<double> values) {
+  return view_of(
+      std::make_shared<SparseMatrix>(SparseMatrix{std::move(pattern), std::move(values)}));
+}
+
+}  // namespace
+
+struct Mesh::Data {
+  Domain domain;
+  std::vector<Vertex> vertices;
+  std::vector<Triangle> triangles;
+};
+
+Mesh::Mesh(Domain domain, std::vector<Vertex> vertices, std::vector<Triangle> triangles) {
+  std::vector<bool> is_used(vertices.size());
+  for (Index t = 0; t < std::ssize(triangles); ++t) {
+    const Corners corners(vertices, triangles[t]);
+    const double edge = corners.longest_edge();
+    if (corners.area() <= least_area * edge * edge)
+      throw InvalidInput("triangle {} has no area", {t});
+    for (const Node node : triangles[t]) is_used[node] = true;
+  }
+  const auto unused = std::find(is_used.begin(), is_used.end(), false);
+  if (unused != is_used.end())
+    throw InvalidInput("vertex {} is in no triangle", {unused - is_used.begin()});
+  data_ = std::make_shared<const Data>(Data{domain, std::move(vertices), std::move(triangles)});
+}
+
+Mesh::Mesh(Domain domain, const MatrixView& vertices, const IndexView& corners)
+    : Mesh(domain, in_space(domain, vertices), import_triangles(corners, vertices.rows)) {}
+
+Mesh Mesh::triangulate(Domain domain, const MatrixView& points) {
+  std::vector<Vertex> vertices = in_space(domain, points);
+  std::vector<Triangle> triangles = delaunay(domain, vertices);
+  return {domain, std::move(vertices), std::move(triangles)};
+}
+
+Mesh Mesh::around(Domain domain, const MatrixView& points, const MeshSettings& settings,
+                  const MatrixView& beyond) {
+  std::vector<Vertex> vertices =
+      graded_vertices(domain, in_space(domain, points), settings, in_space(domain, beyond));
+  std::vector<Triangle> triangles = delaunay(domain, vertices);
+  return {domain, std::move(vertices), std::move(triangles)};
+}
+
+Domain Mesh::domain() const { return data_->domain; }
+std::span<const Mesh::Vertex> Mesh::vertices() const { return data_->vertices; }
+std::span<const Mesh::Triangle> Mesh::triangles() const { return data_->triangles; }
+
+SparseView Mesh::projection(const MatrixView& points, const Options& options) const {
+  return projection_of(*this, points, options);
+}
+
+SparseView Mesh::mass() const {
+  return view_of(std::make_shared<SparseMatrix>(consistent_mass(*this)));
+}
+
+SparseView Mesh::lumped_mass() const {
+  Buffer<Node> nodes(size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return view_on(unit_columns(size(), nodes).pattern, gmrf::lumped_mass(*this));
+}
+
+SparseView Mesh::stiffness() const {
+  Elements elements = elements_of(*this, false);
+  return view_on(elements.pattern, std::move(elements.stiffness[0]));
+}
+
+}  // namespace gmrf

@@ -1,0 +1,172 @@
+// Vertices whose spacing follows the density of some points. Equilateral triangles (a hexagon's, or
+// an icosahedron's) are cut in four, the most urgent first, until the vertices are spent.
+#include "geometry/refinement.hpp"
+
+#include <boost/functional/hash.hpp>
+#include <random>
+#include <unordered_map>
+
+#include "gmrf/support/errors.hpp"
+
+namespace gmrf {
+namespace {
+
+/// Points count for a triangle within this many edges of its centre. Counting beyond the triangle
+/// keeps neighbours of similar size.
+constexpr double neighbourhood = 1.25;
+
+/// Fewer points than this say nothing about density. Below it the parent's density is kept, so the
+/// mesh does not close in on single points.
+constexpr double fewest_points = 8;
+
+/// A sample of this many points for each vertex shows the density well enough.
+constexpr double points_per_vertex = 0.5;
+constexpr double least_sample = 20'000;
+
+/// Triangles are not cut below this share of the first ones; triangulation could not resolve them.
+constexpr double least_edge = 1e-6;
+
+struct Cell {
+  Mesh::Triangle corners;
+  double edge;
+  double count;  ///< The points nearby, or an estimate where they are few.
+  std::vector<std::int32_t> nearby;
+
+  /// Interpolation errs by about the edge at each point, for the roughest fields.
+  [[nodiscard]] double urgency() const { return count * edge; }
+};
+
+class Refinement {
+ public:
+  Refinement(Domain domain, std::span<const Point> points, std::vector<Point> vertices,
+             std::span<const Mesh::Triangle> triangles)
+      : domain_(domain), points_(points), vertices_(std::move(vertices)) {
+    Cell whole{{},
+               2 * Corners(vertices_, triangles[0]).longest_edge(),
+               static_cast<double>(points.size()),
+               {}};
+    for (std::int32_t i = 0; i < std::ssize(points); ++i) whole.nearby.push_back(i);
+    shortest_ = least_edge * whole.edge;
+    for (const Mesh::Triangle& triangle : triangles) add(triangle, whole);
+  }
+
+  std::vector<Point> run(Index nodes) && {
+    while (std::ssize(vertices_) < nodes && !heap_.empty()) {
+      std::ranges::pop_heap(heap_, {}, &Cell::urgency);
+      const Cell cell = std::move(heap_.back());
+      heap_.pop_back();
+      const auto [a, b, c] = cell.corners;
+      const std::int32_t ab = midpoint(a, b);
+      const std::int32_t bc = midpoint(b, c);
+      const std::int32_t ca = midpoint(c, a);
+      for (const Mesh::Triangle& child :
+           {Mesh::Triangle{a, ab, ca}, {ab, b, bc}, {ca, bc, c}, {ab, bc, ca}})
+        add(child, cell);
+    }
+    return std::move(vertices_);
+  }
+
+ private:
+  [[nodiscard]] Point on_domain(const Point& point) const {
+    return domain_ == Domain::sphere ? degrees_per_radian * unit(point) : point;
+  }
+
+  std::int32_t midpoint(std::int32_t a, std::int32_t b) {
+    const auto [entry, is_new] =
+        midpoints_.try_emplace(std::minmax(a, b), static_cast<std::int32_t>(vertices_.size()));
+    if (is_new) vertices_.push_back(on_domain(0.5 * (vertices_[a] + vertices_[b])));
+    return entry->second;
+  }
+
+  void add(const Mesh::Triangle& triangle, const Cell& parent) {
+    Cell cell{triangle, parent.edge / 2, std::min(parent.count / 4, fewest_points), {}};
+    if (cell.edge < shortest_) return;
+    const Point centre = on_domain(Corners(vertices_, triangle).centre());
+    const double radius = neighbourhood * cell.edge;
+    for (const std::int32_t i : parent.nearby) {
+      const Point offset = points_[i] - centre;
+      if (dot(offset, offset) <= radius * radius) cell.nearby.push_back(i);
+    }
+    if (cell.nearby.size() >= fewest_points) {
+      cell.count = cell.nearby.size();
+    } else {
+      cell.nearby = {};
+    }
+    heap_.push_back(std::move(cell));
+    std::ranges::push_heap(heap_, {}, &Cell::urgency);
+  }
+
+  using Edge = std::pair<std::int32_t, std::int32_t>;
+
+  Domain domain_;
+  std::span<const Point> points_;
+  std::vector<Point> vertices_;
+  double shortest_ = 0;
+  std::vector<Cell> heap_;
+  std::unordered_map<Edge, std::int32_t, boost::hash<Edge>> midpoints_;
+};
+
+Refinement hexagon(std::span<const Point> points, const Point& centre, double inner_radius) {
+  std::vector<Point> vertices{centre};
+  std::vector<Mesh::Triangle> triangles;
+  for (int k = 0; k < 6; ++k) {
+    const double angle = k * std::numbers::pi / 3;
+    vertices.push_back(centre + (2 * inner_radius / std::numbers::sqrt3) *
+                                    Point{std::cos(angle), std::sin(angle), 0});
+    triangles.push_back({0, 1 + k, 1 + (k + 1) % 6});
+  }
+  return {Domain::plane, points, std::move(vertices), triangles};
+}
+
+/// The poles, and between them two rings of five that are a tenth of a turn apart.
+Refinement icosahedron(std::span<const Point> points) {
+  constexpr int ring = 10;
+  std::vector<Point> vertices;
+  std::vector<Mesh::Triangle> triangles;
+  for (int k = 0; k < ring; ++k) {
+    const double angle = k * 2 * std::numbers::pi / ring;
+    vertices.push_back(degrees_per_radian *
+                       unit({std::cos(angle), std::sin(angle), k % 2 == 0 ? 0.5 : -0.5}));
+    triangles.push_back({k, (k + 1) % ring, (k + 2) % ring});
+    triangles.push_back({k, (k + 2) % ring, ring + k % 2});
+  }
+  vertices.push_back({0, 0, degrees_per_radian});
+  vertices.push_back({0, 0, -degrees_per_radian});
+  return {Domain::sphere, points, std::move(vertices), triangles};
+}
+
+double farthest(std::span<const Point> points, const Point& centre) {
+  double distance = 0;
+  for (const Point& point : points) distance = std::max(distance, length(point - centre));
+  return distance;
+}
+
+/// Keeps about `count` points. The standard fixes this generator's numbers.
+void thin(std::vector<Point>& points, double count) {
+  std::minstd_rand random;
+  const double limit = count / points.size() * std::minstd_rand::max();
+  std::erase_if(points, [&](const Point& /*point*/) { return random() > limit; });
+}
+
+}  // namespace
+
+std::vector<Point> graded_vertices(Domain domain, std::vector<Point> points,
+                                   const MeshSettings& settings, std::span<const Point> beyond) {
+  if (!std::isfinite(settings.margin) || settings.margin < 0)
+    throw InvalidInput("a margin is finite and not negative");
+  std::ranges::sort(points);
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  if (points.size() < 2) throw InvalidInput("a mesh needs at least two different points");
+  const Point centre = Bounds(points).centre();
+  const double radius = farthest(points, centre);
+  const double reach = std::max(radius + settings.margin * radius,
+                                farthest(beyond, centre) + settings.margin * radius / 2);
+  thin(points, std::max(least_sample, points_per_vertex * settings.nodes));
+  std::vector<Point> vertices =
+      (domain == Domain::sphere ? icosahedron(points) : hexagon(points, centre, reach))
+          .run(settings.nodes);
+  std::ranges::sort(vertices);  // Neighbours get close numbers, and so share the cache.
+  return vertices;
+}
+
+}  // namespace gmrf
