@@ -6,5 +6,7 @@
 #include "gmrf/models/areal.hpp"
 #include "gmrf/models/kronecker.hpp"
 #include "gmrf/models/linear_model.hpp"
+#include "gmrf/models/spatial.hpp"
 #include "gmrf/models/temporal.hpp"
 #include "gmrf/workflows/areal.hpp"
+#include "gmrf/workflows/krige.hpp"

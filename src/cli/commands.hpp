@@ -57,9 +57,27 @@ struct InpaintArguments {
   std::string side_by_side;
 };
 
+struct KrigeArguments {
+  std::string data;
+  std::string x;
+  std::string y;
+  std::string value;
+  std::vector<std::string> covariates;
+  std::string time;
+  bool sphere = false;
+  bool no_trend = false;
+  Index nodes = 0;
+  std::string at;
+  std::optional<double> grid;
+  std::string output;
+  std::string map;
+  std::string report;
+};
+
 void run_solve(const SolveArguments& arguments, const Options& options);
 void run_marginal(const MarginalArguments& arguments, const Options& options);
 void run_areal(const ArealArguments& arguments, const Options& options);
 void run_inpaint(const InpaintArguments& arguments, const Options& options);
+void run_krige(const KrigeArguments& arguments, const Options& options);
 
 }  // namespace gmrf::cli

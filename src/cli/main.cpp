@@ -130,12 +130,44 @@ void add_inpaint(CLI::App& app, InpaintArguments& arguments, Options& options) {
   command.callback([&] { run_inpaint(arguments, options); });
 }
 
+void add_krige(CLI::App& app, KrigeArguments& arguments, Options& options) {
+  CLI::App& command =
+      *app.add_subcommand("krige", "Predict from measurements at points, with uncertainty");
+  add_file(command, "data", arguments.data, "A table with a header; an empty value is predicted")
+      ->required();
+  add_column(command, "--x", arguments.x, "The first coordinate, or the longitude")->required();
+  add_column(command, "--y", arguments.y, "The second coordinate, or the latitude")->required();
+  add_column(command, "--value", arguments.value, "What was measured")->required();
+  add_file(command, "-o,--output", arguments.output,
+           "CSV of the rows with mean,sd,predictive_sd; - is standard output")
+      ->required();
+  add_covariates(command, arguments.covariates);
+  add_column(command, "--time", arguments.time, "When it was measured, as a number");
+  command.add_flag("--sphere", arguments.sphere, "The coordinates are degrees on the globe");
+  CLI::Option* at =
+      add_file(command, "--at", arguments.at, "Predict at these rows (default: those of the data)");
+  command.add_option("--grid", arguments.grid, "Predict on a grid of this step over the data")
+      ->type_name("STEP")
+      ->excludes(at);
+  add_file(command, "--map", arguments.map, "A PNG of the mean and the sd");
+  add_file(command, "--report", arguments.report,
+           "JSON of the log-likelihood, parameters and coefficients");
+  command.add_flag("--no-trend", arguments.no_trend, "Leave out the linear trend in x and y");
+  add_count(command, "--nodes", arguments.nodes, "The mesh's vertices (default: from the data)");
+  add_shared_options(command, options);
+  command.footer(
+      "Example:\n  gmrf krige soil.csv --x east --y north --value zinc --grid 40 -o zinc.csv --map "
+      "zinc.png");
+  command.callback([&] { run_krige(arguments, options); });
+}
+
 int run(int count, char** words) {
   Options options;
   SolveArguments solve;
   MarginalArguments marginal;
   ArealArguments areal;
   InpaintArguments inpaint;
+  KrigeArguments krige;
   CLI::App app("Means, variances and samples of sparse Gaussian Markov random fields", "gmrf");
   app.set_version_flag("--version", "gmrf " GMRF_VERSION);
   app.require_subcommand(0, 1);
@@ -143,6 +175,7 @@ int run(int count, char** words) {
   add_marginal(app, marginal, options);
   add_areal(app, areal, options);
   add_inpaint(app, inpaint, options);
+  add_krige(app, krige, options);
   app.footer("Each command has its own --help. Example:\n  gmrf solve Q.mtx -o -");
   try {
     app.parse(count, words);

@@ -1,0 +1,54 @@
+#include "workflows/krige/unresolved.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "models/spatial/spectra.hpp"
+
+namespace gmrf::krige {
+namespace {
+
+using std::numbers::pi;
+
+/// Coarseness::between, on average over a cell.
+constexpr double mean_between = 0.5;
+
+double kappa_squared_of(const Values& values, const std::string& name) {
+  return kappa_squared(2, values.at(values.contains(name) ? name : "field.range")).real();
+}
+
+}  // namespace
+
+UnresolvedVariance::UnresolvedVariance(const Values& values, const std::vector<Coarseness>& data)
+    : variance_(std::pow(values.at("field.sd"), 2)),
+      first_(kappa_squared_of(values, "field.range")),
+      second_(kappa_squared_of(values, "field.detail_range")) {
+  for (const Coarseness& place : data) {
+    lost_at_data_ += lost(place.area) / data.size();
+    between_at_data_ += place.between / data.size();
+    // One node for each `area` holds as many waves as there are up to |ω|² = 4π/area.
+    in_noise_ += above(4 * pi / place.area) * place.between / mean_between / data.size();
+  }
+  const double fitted = std::pow(values.at("noise.sd"), 2);
+  in_noise_ = std::min(in_noise_, fitted);
+  noise_ = fitted - in_noise_;
+}
+
+double UnresolvedVariance::at(const Coarseness& place) const {
+  const double from_coarser_cells = std::max(0.0, lost(place.area) - lost_at_data_);
+  const double from_leaving_the_nodes =
+      std::max(0.0, place.between / mean_between * (1 - between_at_data_ / mean_between));
+  return in_noise_ + from_coarser_cells + from_leaving_the_nodes * lost_at_data_;
+}
+
+// With t = |ω|², the spectrum is 1/((κ₁² + t)(κ₂² + t)).
+double UnresolvedVariance::above(double wavenumber_squared) const {
+  const auto tail = [&](double t) { return radial_integral(first_ + t, second_ + t).real(); };
+  return variance_ * tail(wavenumber_squared) / tail(0);
+}
+
+// Where cells are wider than the range, the nodes are independent with variance 4πσ²/(κ² area), and
+// interpolation halves that. This wavenumber gives the same.
+double UnresolvedVariance::lost(double area) const { return above(2 * pi / area); }
+
+}  // namespace gmrf::krige
