@@ -9,6 +9,7 @@ endfunction()
 
 gmrf_example(partitioned_gaussian gmrf::gmrf)
 gmrf_example(large_lattice gmrf::gmrf)
+gmrf_example(disease_mapping gmrf_spatial_core gmrf_io)
 # This one borrows the program's PNG code, which is not part of the library.
 gmrf_example(inpaint_photograph gmrf_io)
 
