@@ -35,7 +35,8 @@ bool are_equal(std::span<const std::byte> first, std::span<const std::byte> seco
 
 /// Where each entry of `pattern` is among the view's values, or nothing if the two do not match
 /// one to one.
-Buffer<std::uint32_t> find_origins(const SparseView& view, Triangle triangle, const Pattern& pattern, Tasks& tasks) {
+Buffer<std::uint32_t> find_origins(const SparseView& view, Triangle triangle,
+                                   const Pattern& pattern, Tasks& tasks) {
   if (view.counts.size > 0 || view.indices.size >= absent) return {};
   Buffer<std::uint32_t> origins(pattern.entries(), absent);
   std::atomic<bool> matches{true};
@@ -45,7 +46,9 @@ Buffer<std::uint32_t> find_origins(const SparseView& view, Triangle triangle, co
       for (Index from = view.starts[j]; from < view.starts[j + 1]; ++from) {
         const auto i = static_cast<Node>(view.indices[from]);
         if (!is_in_triangle(i, j, triangle)) continue;
-        if (++entry == pattern.starts[j + 1] || pattern.indices[entry] != i) entry = pattern.find(i, j);
+        ++entry;  // Where it is if the indices are sorted.
+        if (entry == pattern.starts[j + 1] || pattern.indices[entry] != i)
+          entry = pattern.find(i, j);
         if (entry < 0 || origins[entry] != absent) {
           matches = false;
           return;

@@ -136,7 +136,8 @@ Definition fix_nodes(Definition definition, std::span<const Node> nodes, const M
     definition.constraints = constraints_after_fixing(definition, shift, remaining, count, tasks);
   if (definition.null_space) {
     const SparseMatrix fixed = unit_columns(definition.free_size(), left_out(remaining));
-    if ((definition.null_space = narrow_null_space(definition, fixed, tasks))) {
+    definition.null_space = narrow_null_space(definition, fixed, tasks);
+    if (definition.null_space) {
       const NullSpace& left = *definition.null_space;
       definition.null_space =
           share({move_rows(left.basis, remaining, count, tasks), left.tolerance, left.is_declared});
