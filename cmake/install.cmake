@@ -17,7 +17,7 @@ set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 set_target_properties(gmrf_headers PROPERTIES EXPORT_NAME headers)
 install(TARGETS gmrf_headers ${binaries} EXPORT gmrf INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/gmrf TYPE INCLUDE)
+install(DIRECTORY include/gmrf TYPE INCLUDE PATTERN distributed EXCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES docs/installing.md TYPE DOC)
 

@@ -9,6 +9,7 @@ build_packages=(
 
 # Installs those of the named Debian or Ubuntu packages that are missing.
 install_packages() {
+  [[ ${CONDA_DEFAULT_ENV:-} != gmrf ]] || return 0 # That of cmake/environment.yml.
   if ! command -v apt-get >/dev/null; then
     echo "There is no apt-get here; assuming that you have the equivalents of: $*" >&2
     return
@@ -36,4 +37,10 @@ configure() {
 # Builds the named targets, or everything.
 build() {
   cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"}
+}
+
+# Compiles through ccache, with paths relative to the project, so that a copy of it hits too.
+use_ccache() {
+  install_packages ccache
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
 }

@@ -175,6 +175,28 @@ def photograph(runner: Runner, case: str, figures: Figures) -> None:
         figures.keep("gmrf", "memory", 1024 * usage.ru_maxrss)
 
 
+def python(runner: Runner, case: str, figures: Figures) -> None:
+    script = ["-B", Path(__file__).with_name("python_sides.py"), runner.matrix(case)]
+    sides = {
+        "gmrf": ["env", f"PYTHONPATH={runner.build / 'python'}", sys.executable, *script],
+        "gmrf C++": runner.task("cholesky", "small", case),
+    }
+    peers = os.environ.get("GMRF_PEERS", "")
+    if peers and any(Path(peers).glob("lib/python*/site-packages/sksparse")):
+        for name in ORDERINGS:
+            for threads in sorted({1, len(os.sched_getaffinity(0))}):
+                limits = ["env", "OMP_NUM_THREADS=1", f"OPENBLAS_NUM_THREADS={threads}"]
+                sides[f"sksparse {name} {threads}"] = [
+                    *limits,
+                    f"{peers}/bin/python",
+                    *script,
+                    name,
+                ]
+    else:
+        runner.notes.append(f"{case}: scikit-sparse is not among the peers")
+    runner.alternate(case, figures, sides, "whole", "repeat")
+
+
 def poses(runner: Runner, case: str, figures: Figures) -> None:
     data = shared_data(runner)
     graph, jacobians = Path(data, "slam", f"{case}.g2o"), runner.scratch / f"{case}.jacobians"

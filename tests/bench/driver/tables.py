@@ -13,6 +13,8 @@ PHASES = ("analyse", "factor", "solve", "variances")
 SOLID = ("cube", "space-time")
 # What "the memory of a few vectors" is taken to mean.
 FEW_VECTORS = 10
+# The nodes from which Python should cost no more than C++.
+LARGE = 50_000
 
 
 def ours(name: str, unit: float = 1, side: str = "gmrf") -> Measure:
@@ -152,6 +154,24 @@ def small(report: Report, cases: Cases) -> None:
         }
         report.table(f"{title}, small fields and pose graphs (µs)", cases, columns)
         report.each(f"small: {title.lower()}, speed / the faster peer's", cases, gain, "≥", bound)
+
+
+def python(report: Report, cases: Cases) -> None:
+    big = {case: cases[case] for case in cases if cases[case].of("gmrf C++", "nodes") >= LARGE}
+    for name, title in (("whole", "Analyse, factor and solve"), ("repeat", "Refactor and solve")):
+        # C++ times the first factorisation without a solve.
+        step = "first" if name == "whole" else name
+        overhead = ratio(ours(step), ours(step, side="gmrf C++"))
+        columns = {
+            "gmrf": ours(name, MILLISECONDS),
+            "scikit-sparse": best(name, "sksparse", unit=MILLISECONDS),
+            "× scikit-sparse": speed(name, "sksparse"),
+            "Python / C++": overhead,
+        }
+        report.table(f"{title}, from Python (ms)", cases, columns)
+        what = f"Python: {title.lower()}"
+        report.each(f"{what}, speed / scikit-sparse's", cases, speed(name, "sksparse"), "≥", 2)
+        report.each(f"{what} / C++, large", big, overhead, "≤", 1.05)
 
 
 def orderings(report: Report, cases: Cases) -> None:

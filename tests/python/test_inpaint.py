@@ -1,0 +1,34 @@
+import gmrf
+import numpy as np
+import pytest
+from oracles import assert_close, laplacian
+
+
+@pytest.mark.parametrize(("prior", "power"), [("membrane", 1), ("thin-plate", 2)])
+def test_the_fill_is_the_conditional_mean(prior, power):
+    image = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
+    missing = np.zeros((8, 8), bool)
+    missing[2:4, 3:7] = True
+    precision = np.linalg.matrix_power(laplacian(8).toarray(), power)
+    hole, expected = missing.ravel(), image.reshape(64, 3).astype(float)
+    pull = precision[np.ix_(hole, ~hole)] @ expected[~hole]
+    expected[hole] = -np.linalg.solve(precision[np.ix_(hole, hole)], pull)
+    assert_close(gmrf.inpaint(image, missing, prior=prior).mean, expected.reshape(8, 8, 3), 1e-8)
+
+
+def test_nan_and_masks_mark_holes_and_samples_spread_by_the_sd():
+    image = np.random.default_rng(0).normal(size=(20, 12)).cumsum(axis=0).T
+    image[3:6, 4:9] = np.nan
+    known = np.isfinite(image)
+    fill = gmrf.inpaint(image, sd=True, samples=500, seed=2)
+    assert_close(gmrf.inpaint(np.ma.masked_invalid(image)).mean, fill.mean)
+    assert np.array_equal(fill.mean[known], image[known]) and not fill.sd[known].any()
+    assert np.isnan(image[3, 4])
+    assert fill.samples.shape == (500, 12, 20)
+    assert_close(fill.samples.std(axis=0)[~known] / fill.sd[~known], np.ones(15), 0.1)
+
+
+def test_an_image_without_holes_is_returned_and_a_wrong_mask_refused():
+    assert_close(gmrf.inpaint(np.eye(3)).mean, np.eye(3))
+    with pytest.raises(gmrf.InvalidInput, match=r"missing has shape \(3, 2\)"):
+        gmrf.inpaint(np.ones((2, 3)), np.zeros((3, 2)))
