@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <memory>
+#include <thread>
 
 #include "suitesparse/session.hpp"
 
@@ -77,7 +78,9 @@ bool cholmod_factorise(const Pattern& pattern, const double* values, std::span<c
   const std::unique_ptr<cholmod_factor, decltype(release)> factor(
       cholmod_l_analyze(triangle.matrix(), common), release);
   session.check("the symbolic factorisation");
-  cholmod_l_factorize(triangle.matrix(), factor.get(), common);
+  // GNU OpenMP keeps a team of workers for each thread that uses it, and waits for them for ever
+  // after a fork. A new thread has no such team, and leaves none behind.
+  std::thread([&] { cholmod_l_factorize(triangle.matrix(), factor.get(), common); }).join();
   session.check("the factorisation");
   if (common->status == CHOLMOD_NOT_POSDEF || !has_sound_pivots(*factor)) return false;
   visit_nonzeros(*factor, visit);
