@@ -54,8 +54,7 @@ void bind_dense_gaussian(nb::module_& module) {
           "keep"_a, "The Gaussian of x[keep], numbered in that order.")
       .def("log_density", log_density, "point"_a, "log p(point).")
       .def("__reduce__", [](const DenseGaussian& self) {
-        return nb::make_tuple(nb::type<DenseGaussian>(),
-                              nb::make_tuple(to_vector(self.mean()), to_matrix(self.covariance())));
+        return recipe<DenseGaussian>(to_vector(self.mean()), to_matrix(self.covariance()));
       });
 }
 

@@ -11,9 +11,11 @@ using Image = nb::ndarray<const double, nb::ndim<3>, nb::c_contig, nb::device::c
 using Mask = nb::ndarray<const std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
 /// The pixels that change, then the mean, the sd and each sample at them.
-nb::list fill_holes(const Image& image, const Mask& missing, nb::handle prior, bool sd,
-                    Index samples, std::uint64_t seed, double noise, const MaybeOptions& options,
-                    const MaybeProgress& callback) {
+Typed<"list[numpy.typing.NDArray[typing.Any]]"> fill_holes(const Image& image, const Mask& missing,
+                                                           nb::handle prior, bool sd, Index samples,
+                                                           std::uint64_t seed, double noise,
+                                                           const MaybeOptions& options,
+                                                           const MaybeProgress& callback) {
   const ImageView view{{image.data(), image.size()},
                        image.shape_ptr()[0],
                        image.shape_ptr()[1],
@@ -30,7 +32,7 @@ nb::list fill_holes(const Image& image, const Mask& missing, nb::handle prior, b
   parts.append(to_vector(std::move(fill.mean)));
   parts.append(to_vector(std::move(fill.sd)));
   for (std::vector<double>& sample : fill.samples) parts.append(to_vector(std::move(sample)));
-  return parts;
+  return {parts};
 }
 
 }  // namespace

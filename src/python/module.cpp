@@ -48,5 +48,6 @@ NB_MODULE(_core, module) {
   bind_field(module);
   bind_models(module);
   bind_fit(module);
+  bind_areal(module);
   bind_inpaint(module);
 }

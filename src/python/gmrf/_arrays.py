@@ -20,7 +20,7 @@ def _numbers(value: object, name: str) -> NDArray[Any]:
     """The value as an array of real numbers. What is masked becomes NaN."""
     if type(value) is not np.ndarray:
         if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "fiub" and value.mask.any():
-            value = value.astype(np.float64).filled(np.nan)
+            value = np.where(value.mask, np.nan, value.data)
         elif sparse.issparse(value):
             value = value.toarray()  # type: ignore[attr-defined]
     try:
@@ -108,9 +108,9 @@ def to_scipy(
     """A matrix that takes over these arrays, with 32-bit indices if they suffice."""
     if values.size <= np.iinfo(np.int32).max:
         starts = starts.astype(np.int32)
-    if by_rows:
-        return sparse.csr_array((values, indices, starts), shape=(rows, columns)).tocsc()
-    return sparse.csc_array((values, indices, starts), shape=(rows, columns))
+    kind: Any = sparse.csr_array if by_rows else sparse.csc_array
+    matrix: Sparse = kind((values, indices, starts), shape=(rows, columns)).tocsc()
+    return matrix
 
 
 def to_draws(columns: Floats, channels: int) -> Floats:
