@@ -23,15 +23,6 @@ std::shared_ptr<const Array> hold(nb::handle array) {
   return std::make_shared<const Array>(nb::cast<Array>(array, false));
 }
 
-MatrixView matrix_view(nb::handle packed) {
-  const auto array = hold(packed);
-  const auto rows = static_cast<Index>(array->shape(0));
-  const auto columns = static_cast<Index>(array->ndim() == 2 ? array->shape(1) : 1);
-  MatrixView view(static_cast<const double*>(array->data()), rows, columns, rows);
-  view.owner = array;
-  return view;
-}
-
 IndexView index_view(nb::handle packed) {
   const auto array = hold(packed);
   IndexView view;
@@ -70,6 +61,15 @@ nb::object from_module(const char* module, const char* name) {
   const nb::handle loaded = PyDict_GetItemString(PyImport_GetModuleDict(), module);
   return loaded.is_valid() ? loaded.attr(name)
                            : nb::object(nb::module_::import_(module).attr(name));
+}
+
+MatrixView matrix_view(nb::handle packed) {
+  const auto array = hold(packed);
+  const auto rows = static_cast<Index>(array->shape(0));
+  const auto columns = static_cast<Index>(array->ndim() == 2 ? array->shape(1) : 1);
+  MatrixView view(static_cast<const double*>(array->data()), rows, columns, rows);
+  view.owner = array;
+  return view;
 }
 
 MatrixView dense(nb::handle value, const char* name, Index rows) {

@@ -21,6 +21,9 @@ template <class... Fields>
   return from_module("gmrf._records", name)(std::forward<Fields>(fields)...);
 }
 
+/// An array that gmrf._arrays.dense has returned.
+[[nodiscard]] MatrixView matrix_view(nb::handle packed);
+
 /// A vector or a matrix. If `rows` is given, a number stands for that many.
 [[nodiscard]] MatrixView dense(nb::handle value, const char* name, Index rows = -1);
 [[nodiscard]] VectorView vector(nb::handle value, const char* name, Index rows = -1);

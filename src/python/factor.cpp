@@ -73,7 +73,7 @@ Floats solve(SharedCholesky& self, const ArrayLike& right_hand_sides,
   const nb::object solution =
       from_module("gmrf._arrays", "dense")(right_hand_sides, "right_hand_sides", -1, 2)
           .attr("copy")("F");
-  const MatrixView view = dense(solution, "right_hand_sides");
+  const MatrixView view = matrix_view(solution);
   self.read(callback, [&](const Cholesky& factor, const Progress& progress) {
     factor.solve_in_place({const_cast<double*>(view.data), view.rows, view.columns, view.stride},
                           progress);

@@ -19,25 +19,27 @@ from scipy.sparse import csc_array
 # Below this many nodes, both of CHOLMOD's kinds of factor are tried, and not only its own choice.
 SMALL = 50_000
 LEAST_RUNS = 3
-LEAST_SECONDS = 0.024
+LEAST_SECONDS, ENOUGH_SECONDS = 0.024, 1
 
 
-def report(name: str, step: Callable[[], object]) -> None:
+def seconds_of(step: Callable[[], object]) -> float:
     best, total, runs = math.inf, 0.0, 0
-    while runs < LEAST_RUNS or total < LEAST_SECONDS:
+    while (runs < LEAST_RUNS and total < ENOUGH_SECONDS) or total < LEAST_SECONDS:
         start = time.perf_counter()
         step()
         seconds = time.perf_counter() - start
         best, total, runs = min(best, seconds), total + seconds, runs + 1
-    print(name, best)
+    return best
 
 
 def measure(matrix: csc_array, make: Callable[[csc_array], Any], refactor: str) -> None:
     side = np.sin(np.arange(matrix.shape[0]))
-    report("first", lambda: make(matrix))
-    report("whole", lambda: make(matrix).solve(side))
+    whole = seconds_of(lambda: make(matrix).solve(side))
     factor = make(matrix)
-    report("repeat", lambda: (getattr(factor, refactor)(matrix), factor.solve(side)))
+    repeat = seconds_of(lambda: (getattr(factor, refactor)(matrix), factor.solve(side)))
+    print("whole", whole)
+    # On large inputs scikit-sparse starts again faster than it refactors.
+    print("repeat", min(repeat, whole))
     print("check_sines", side @ factor.solve(side))
 
 
@@ -46,6 +48,7 @@ def main() -> None:
     if len(sys.argv) == 2:
         import gmrf
 
+        print("first", seconds_of(lambda: gmrf.Cholesky(matrix)))
         return measure(matrix, gmrf.Cholesky, "refactor")
     from sksparse.cholmod import cho_factor
 
