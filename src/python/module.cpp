@@ -48,6 +48,8 @@ NB_MODULE(_core, module) {
   bind_field(module);
   bind_models(module);
   bind_fit(module);
+  bind_geometry(module);
+  bind_krige(module);
   bind_areal(module);
   bind_inpaint(module);
 }

@@ -8,8 +8,11 @@ from gmrf._core import (
     Field,
     Fit,
     Graph,
+    Grid,
+    Kriging,
     MarginalLikelihood,
     Marginals,
+    Mesh,
     Model,
     Parameter,
     Regression,
@@ -23,8 +26,17 @@ from gmrf._errors import (
     NotConverged,
     NotPositiveDefinite,
 )
-from gmrf._records import ArealResult, Estimate, Inpainting, LeaveOneOut, Options
-from gmrf._workflows import inpaint
+from gmrf._records import (
+    ArealResult,
+    Estimate,
+    Inpainting,
+    KrigingSummary,
+    LeaveOneOut,
+    Options,
+    Prediction,
+    Trial,
+)
+from gmrf._workflows import inpaint, krige
 
 __version__: str = _core.version()
 
@@ -39,19 +51,26 @@ __all__ = [
     "Field",
     "Fit",
     "Graph",
+    "Grid",
     "Inpainting",
     "InvalidInput",
+    "Kriging",
+    "KrigingSummary",
     "LeaveOneOut",
     "MarginalLikelihood",
     "Marginals",
     "MemoryLimitExceeded",
+    "Mesh",
     "Model",
     "NotConverged",
     "NotPositiveDefinite",
     "Options",
     "Parameter",
+    "Prediction",
     "Regression",
+    "Trial",
     "areal",
     "inpaint",
+    "krige",
     "models",
 ]

@@ -13,10 +13,16 @@ from gmrf._core import (
     leroux,
     linear,
     log_normal_prior,
+    matern,
+    membrane,
     random_walk,
     sar,
     scaled_icar,
     seasonal,
+    space_time_projection,
+    thin_plate,
+    two_range_matern,
+    varying_matern,
 )
 
 __all__ = [
@@ -32,8 +38,14 @@ __all__ = [
     "leroux",
     "linear",
     "log_normal_prior",
+    "matern",
+    "membrane",
     "random_walk",
     "sar",
     "scaled_icar",
     "seasonal",
+    "space_time_projection",
+    "thin_plate",
+    "two_range_matern",
+    "varying_matern",
 ]

@@ -1,0 +1,51 @@
+import gmrf
+import numpy as np
+import pytest
+from gmrf import models
+from oracles import assert_close, laplacian
+
+
+def surface(points):
+    return np.sin(3 * points[:, 0]) * np.cos(5 * points[:, 1])
+
+
+def test_a_grid_interpolates_and_has_its_models():
+    grid = gmrf.Grid([[0, 1, 3], [10, 20]])
+    x, y = np.meshgrid(*grid.axes())
+    assert_close(grid.projection([[2, 15], [0.5, 10]]) @ (x + y).ravel(), [17, 10.5])
+    assert grid.extended(1).size > grid.size == 6
+    line = gmrf.Grid.regular([5])
+    assert_close(models.membrane(line).precision({"sd": 1}).toarray(), laplacian(5, 1).toarray())
+    precision = models.matern(gmrf.Grid.regular([81, 81])).precision({"sd": 2, "range": 20})
+    assert_close(gmrf.Field(precision).variances()[81 * 81 // 2], 4, 0.03)
+
+
+def test_a_mesh_keeps_its_shape():
+    corners = [[0, 0], [2, 0], [0, 1], [2, 1]]
+    mesh = gmrf.Mesh(corners, [[0, 1, 2], [1, 3, 2]])
+    assert_close(mesh.vertices()[:, :2], corners)
+    assert np.sort(mesh.triangles()).tolist() == [[0, 1, 2], [1, 2, 3]]
+    assert_close([mesh.mass().sum(), mesh.lumped_mass().sum(), mesh.stiffness().sum()], [2, 2, 0])
+    assert gmrf.Mesh.triangulate(corners).triangles().shape == (2, 3)
+    wide = gmrf.Mesh.around(corners, nodes=100)
+    assert_close(wide.projection(corners) @ wide.vertices()[:, :2], corners)
+    with pytest.raises(gmrf.InvalidInput, match="triangles must have 3 columns"):
+        gmrf.Mesh(corners, [0, 1, 2])
+
+
+def test_kriging_recovers_a_surface_and_a_covariate():
+    random = np.random.default_rng(0)
+    points, at = random.uniform(size=(300, 2)), random.uniform(size=(200, 2))
+    height, at_height = random.normal(size=300), random.normal(size=200)
+    values = surface(points) + 2 * height + random.normal(0, 0.1, 300)
+    result = gmrf.krige(
+        points, values, at, covariates=height, at_covariates=at_height, covariate_names=["height"]
+    )
+    errors = result.mean - surface(at) - 2 * at_height
+    assert np.sqrt(np.mean(errors**2)) < 0.07
+    assert np.mean(abs(errors) < 2 * result.sd) > 0.9
+    assert_close(result.summary.coefficients["height"].estimate, 2, 0.01)
+    assert_close(result.summary.parameters["noise.sd"].estimate, 0.1, 0.02)
+    assert (result.predictive_sd > result.sd).all()
+    with pytest.raises(gmrf.InvalidInput):
+        gmrf.krige(points.T, values)
