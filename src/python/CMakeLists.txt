@@ -24,9 +24,13 @@ foreach(module IN LISTS modules)
   configure_file(${module} ${package} COPYONLY)
 endforeach()
 
-# Imported alone, the compiled module needs neither NumPy nor SciPy, which a build lacks.
+# Imported alone, the compiled module needs neither NumPy nor SciPy, which a build lacks. The stub's
+# generator also looks gmrf._records up, so an empty package hides any gmrf that is installed.
+set(empty ${CMAKE_CURRENT_BINARY_DIR}/empty)
+file(WRITE ${empty}/gmrf/__init__.py "")
+file(WRITE ${empty}/gmrf/_records.py "")
 nanobind_add_stub(gmrf_python_stub
-  MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS gmrf_python)
+  MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} ${empty} DEPENDS gmrf_python)
 
 if(SKBUILD)
   set_target_properties(gmrf_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -23,7 +23,7 @@ _BY_ROWS: dict[type, bool] = {
 Indices = NDArray[np.signedinteger[Any]]
 
 
-def _is_ready(value: Any, types: tuple[np.dtype[Any], ...]) -> TypeGuard[NDArray[Any]]:
+def _is_ready(value: object, types: tuple[np.dtype[Any], ...]) -> TypeGuard[NDArray[Any]]:
     """Whether it is a vector to be read as it is. Checking more would outlast a small solve."""
     return (
         type(value) is np.ndarray
