@@ -25,10 +25,11 @@ constexpr double probe_tolerance = 1e-8;
 constexpr std::uint64_t probe_key = 2;
 
 /// A preconditioner that needs more iterations for the probe gives way to multigrid around the
-/// root, which takes 10 to 30 that are each three times as dear.
+/// root, which takes 10 to 30 that are each three times as dear, or to the incomplete root.
 constexpr PetscInt patience = 60;
 
 /// The costs of an iteration, relative to one with a light cycle.
+constexpr double incomplete_cycles = 0.2;
 constexpr double thorough_cycles = 2;
 constexpr double combined_cycles = 6;
 
@@ -105,19 +106,8 @@ void Engine::choose_by_probing(bool is_dominant) {
   const Handle<Vec> probe = diagonal_of(system_.matrix);
   check(VecSqrtAbs(probe));
   check(VecPointwiseMult(probe, probe, normals(system_.matrix, probe_key)));
-  bool has_converged = false;
-  if (root_) {
-    PC current = nullptr;
-    check(KSPGetPC(solver_, &current));
-    const Handle<PC> plain(current);
-    const bool is_prior = dot(field_.weights, field_.weights) == 0 && field_.designs.empty() &&
-                          row_count(system_.matrix) == row_count(field_.prior);
-    if (is_prior) use(root_->around(nullptr), "root", thorough_cycles);
-    has_converged = iterate(probe, solution, probe_tolerance, patience);
-    if (!has_converged) use(root_->around(plain), "multigrid+root", combined_cycles);
-    if (has_converged && !is_prior) root_.reset();
-  }
-  has_converged = has_converged || iterate(probe, solution, probe_tolerance, most_iterations_);
+  const bool has_converged = (root_ && try_root(probe, solution)) ||
+                             iterate(probe, solution, probe_tolerance, most_iterations_);
   refuse_if_flat(solution);
   if (has_converged) return;
 
@@ -132,6 +122,30 @@ void Engine::choose_by_probing(bool is_dominant) {
                             "the precision is not positive definite: conjugate gradients met a "
                             "direction without positive curvature",
                             {});
+}
+
+/// Returns whether a trial converged, and otherwise leaves the last resort in use.
+bool Engine::try_root(Vec probe, Vec solution) {
+  PC current = nullptr;
+  check(KSPGetPC(solver_, &current));
+  const Handle<PC> plain(current);
+  const bool is_prior = dot(field_.weights, field_.weights) == 0 && field_.designs.empty() &&
+                        row_count(system_.matrix) == row_count(field_.prior);
+  const bool starts_with_root = is_prior && !root_->is_incomplete();
+  if (starts_with_root) use(root_->around(nullptr), "root", thorough_cycles);
+  if (iterate(probe, solution, probe_tolerance, patience)) {
+    if (!starts_with_root) root_.reset();
+    return true;
+  }
+  if (!root_->is_incomplete()) {
+    use(root_->around(plain), "multigrid+root", combined_cycles);
+    return false;
+  }
+  use(root_->around(nullptr), "incomplete root", incomplete_cycles);
+  if (iterate(probe, solution, probe_tolerance, most_iterations_ / 2)) return true;
+  use(plain, "multigrid", thorough_cycles);
+  root_.reset();
+  return false;
 }
 
 void Engine::refuse_if_flat(Vec direction) const {

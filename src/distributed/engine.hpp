@@ -31,6 +31,7 @@ class Engine {
  private:
   void check_diagonal() const;
   void choose_by_probing(bool is_dominant);
+  [[nodiscard]] bool try_root(Vec probe, Vec solution);
   void use(PC preconditioner, const std::string& name, double cycles);
   [[nodiscard]] bool iterate(Vec right_hand_side, Vec solution, double tolerance, PetscInt limit);
   [[noreturn]] void refuse_unconverged() const;

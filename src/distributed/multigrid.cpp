@@ -37,15 +37,34 @@ void apply_options(const Handle<PC>& preconditioner, const std::string& text) {
   check(PetscObjectSetOptions(preconditioner.base(), nullptr));
 }
 
-}  // namespace
-
-Handle<PC> multigrid(Mat matrix, Cycle cycle, const std::string& prefix) {
+Handle<PC> with_defaults(Mat matrix, const std::string& defaults, const std::string& prefix) {
   Handle<PC> preconditioner;
   check(PCCreate(Ranks::of(matrix), preconditioner.receive()));
   check(PCSetOperators(preconditioner, matrix, matrix));
-  apply_options(preconditioner, default_options(cycle));
+  apply_options(preconditioner, defaults);
   check(PCSetOptionsPrefix(preconditioner, prefix.c_str()));
   check(PCSetFromOptions(preconditioner));
+  return preconditioner;
+}
+
+}  // namespace
+
+Handle<PC> multigrid(Mat matrix, Cycle cycle, const std::string& prefix) {
+  return with_defaults(matrix, default_options(cycle), prefix);
+}
+
+Handle<PC> incomplete_factors(Mat matrix, const std::string& prefix) {
+  Handle<PC> preconditioner = with_defaults(matrix, "-pc_type asm -pc_asm_overlap 2", prefix);
+  PetscBool is_schwarz = PETSC_FALSE;
+  check(PetscObjectTypeCompare(preconditioner.base(), PCASM, &is_schwarz));
+  if (is_schwarz == PETSC_FALSE) return preconditioner;
+  check(PCSetUp(preconditioner));
+  KSP* blocks = nullptr;
+  PC block = nullptr;
+  check(PCASMGetSubKSP(preconditioner, nullptr, nullptr, &blocks));
+  check(KSPGetPC(blocks[0], &block));
+  check(PCFactorSetLevels(block, 1));  // It halves the iterations, for little more work in each.
+  check(PCSetFromOptions(block));
   return preconditioner;
 }
 

@@ -20,6 +20,10 @@ enum class Cycle {
 /// Its hierarchy is built on first use.
 [[nodiscard]] Handle<PC> multigrid(Mat matrix, Cycle cycle, const std::string& prefix);
 
+/// An incomplete LU factorisation of each rank's rows and their neighbours, or what PETSc's options
+/// with `prefix` ask for. Unlike hypre's cycle, it can be applied transposed.
+[[nodiscard]] Handle<PC> incomplete_factors(Mat matrix, const std::string& prefix);
+
 /// Preconditioned conjugate gradients that stop on the norm of the preconditioned residual. The
 /// plain residual would see nothing but the most precise observations.
 [[nodiscard]] Handle<KSP> conjugate_gradients(Mat matrix, PC preconditioner, double tolerance,

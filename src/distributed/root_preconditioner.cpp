@@ -15,6 +15,9 @@ constexpr double scale_tolerance = 1e-10;
 constexpr PetscInt scale_iterations = 100;
 constexpr double scale_ridge = 1e-12;
 
+/// The fill of an incomplete factorisation grows with the square of a row's length.
+constexpr std::size_t longest_incomplete_row = 200;
+
 /// The u for which diag(u) B is symmetric, if there is one. Since u_i B_ij = u_j B_ji, the
 /// differences of log u are known along the edges, and a Laplacian system integrates them.
 Handle<Vec> symmetrising_scales(Mat root, const std::string& prefix) {
@@ -44,6 +47,24 @@ Handle<Vec> symmetrising_scales(Mat root, const std::string& prefix) {
   return scales;
 }
 
+/// Scales the rows of `factor` to make it symmetric and sets `scales`, or leaves both as they are.
+bool symmetrise(Handle<Mat>& factor, Handle<Vec>& scales, const std::string& prefix) {
+  if (is_symmetric(factor, harmless_asymmetry)) return true;
+  const Handle<Vec> found = symmetrising_scales(factor, prefix);
+  const Handle<Mat> scaled = copy_of(factor);
+  check(MatDiagonalScale(scaled, found, nullptr));
+  if (!is_symmetric(scaled, harmless_asymmetry)) return false;
+  factor = scaled;
+  scales = found;
+  return true;
+}
+
+bool has_long_row(Mat matrix) {
+  std::size_t longest = 0;
+  for_each_row(matrix, [&](const Row& row) { longest = std::max(longest, row.columns.size()); });
+  return Ranks::of(matrix).any(longest > longest_incomplete_row);
+}
+
 }  // namespace
 
 std::unique_ptr<RootPreconditioner> RootPreconditioner::find(const Definition& field,
@@ -59,13 +80,9 @@ std::unique_ptr<RootPreconditioner> RootPreconditioner::find(const Definition& f
   if (ranks.any(std::ranges::count(Reading(scales), 0.0) > 0)) return nullptr;
   for (double& scale : Writing(scales)) scale = std::copysign(1.0, scale);
   check(MatDiagonalScale(factor, scales, nullptr));
-  if (!is_symmetric(factor, harmless_asymmetry)) {
-    scales = symmetrising_scales(factor, prefix);
-    check(MatDiagonalScale(factor, scales, nullptr));
-    if (!is_symmetric(factor, harmless_asymmetry)) return nullptr;
-  }
-
   auto result = std::make_unique<RootPreconditioner>();
+  result->is_incomplete_ = !symmetrise(factor, scales, prefix);
+  if (result->is_incomplete_ && has_long_row(factor)) return nullptr;
   result->matrix_ = system.matrix;
   result->inverse_weights_ = transpose_times(system.placement, scales);
   check(VecPow(result->inverse_weights_, 2));
@@ -74,7 +91,8 @@ std::unique_ptr<RootPreconditioner> RootPreconditioner::find(const Definition& f
   check(VecPointwiseMult(shift, shift, result->inverse_weights_));
   check(VecSqrtAbs(shift));
   factor = plus_diagonal(projected(factor, system.placement), shift);
-  result->factor_ = multigrid(factor, Cycle::thorough, prefix);
+  result->factor_ = result->is_incomplete_ ? incomplete_factors(factor, prefix)
+                                           : multigrid(factor, Cycle::thorough, prefix);
   result->between_ = zeros(factor);
   result->remainder_ = zeros(factor);
   result->step_ = zeros(factor);
@@ -96,7 +114,7 @@ Handle<PC> RootPreconditioner::around(PC outer) {
 
 PetscErrorCode RootPreconditioner::apply_factors(Vec residual, Vec result) const {
   PetscFunctionBeginUser;
-  PetscCall(PCApply(factor_, residual, between_));
+  PetscCall((is_incomplete_ ? PCApplyTranspose : PCApply)(factor_, residual, between_));
   PetscCall(VecPointwiseMult(between_, between_, inverse_weights_));
   PetscCall(PCApply(factor_, between_, result));
   PetscFunctionReturn(0);

@@ -1,5 +1,7 @@
 // Means, samples and refusals. The exact path, which shares no arithmetic with these, is the
 // oracle.
+#include <unsupported/Eigen/KroneckerProduct>
+
 #include "common/files.hpp"
 #include "fields.hpp"
 
@@ -98,6 +100,19 @@ BOOST_AUTO_TEST_CASE(multigrid_and_the_root_together_serve_a_field_with_data_at_
   BOOST_TEST(relative_difference(gathered(field.mean()), exact) < 100 * close);
   BOOST_TEST(field.solver_report().preconditioner == "multigrid+root");
   BOOST_TEST(field.solver_report().iterations < 40);
+}
+
+BOOST_AUTO_TEST_CASE(a_root_that_is_triangular_in_time_serves_a_space_time_field) {
+  Matrix steps = lattice(12, 1, 0).triangularView<Eigen::Lower>();
+  steps.diagonal().setConstant(1.2);
+  const Matrix root = Eigen::kroneckerProduct(steps, lattice(14, 2, 0.1));
+  const Matrix precision = gram(root);
+  const Vector linear = random_normals(root.rows(), 1);
+  const DistributedField field =
+      DistributedField::canonical(spread(precision), spread(linear)).with_root(spread(root));
+  const Vector exact = Field::canonical(precision, linear).mean();
+  BOOST_TEST(relative_difference(gathered(field.mean()), exact) < close);
+  BOOST_TEST(field.solver_report().preconditioner == "incomplete root");
 }
 
 BOOST_AUTO_TEST_CASE(seeded_samples_are_those_of_one_rank_alone) {

@@ -62,7 +62,7 @@ struct EstimatedVariances {
 };
 
 struct SolverReport {
-  /// "multigrid", "root" or "multigrid+root", or the type that PETSc's options chose.
+  /// "multigrid", "root", "multigrid+root", "incomplete root", or what PETSc's options chose.
   std::string preconditioner;
   /// Those of the latest solve.
   int iterations = 0;
@@ -90,8 +90,8 @@ class GMRF_API DistributedField {
                                                   const SolverSettings& settings = {});
 
   /// Supplies B, with any number of rows, such that BᵀB is the precision that the constructor was
-  /// given. Samples and variances need it unless that precision is diagonally dominant. If B is a
-  /// symmetric matrix with scaled rows, like a Matérn field's C^-½(κ²C + G), it also preconditions.
+  /// given. Samples and variances need it unless that precision is diagonally dominant. A square B,
+  /// like a Matérn field's C^-½(κ²C + G), also serves the preconditioner.
   /// @throws InvalidInput unless BᵀB is that precision to within rounding.
   [[nodiscard]] DistributedField with_root(Mat root) const;
 
