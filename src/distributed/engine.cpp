@@ -180,10 +180,10 @@ bool Engine::iterate(Vec right_hand_side, Vec solution, double tolerance, PetscI
 
 void Engine::refuse_unconverged() const {
   const std::string option = "-" + field_.settings.prefix;
-  throw NotConverged("the solver did not converge in " + std::to_string(report_.iterations) +
-                     " iterations (" + KSPConvergedReasons[outcome_of(solver_)] +
-                     "): the precision may be singular, or need another " + option +
-                     "pc_type or a larger " + option + "ksp_max_it");
+  throw SolverNotConverged("the solver did not converge in " + std::to_string(report_.iterations) +
+                           " iterations (" + KSPConvergedReasons[outcome_of(solver_)] +
+                           "): the precision may be singular, or need another " + option +
+                           "pc_type or a larger " + option + "ksp_max_it");
 }
 
 Handle<Vec> Engine::solve(Vec right_hand_side, double tolerance) {

@@ -10,7 +10,7 @@ namespace gmrf::distributed {
 class Engine {
  public:
   /// Chooses the preconditioner. `field` is borrowed.
-  /// @throws NotPositiveDefinite, NotConverged
+  /// @throws NotPositiveDefinite, SolverNotConverged
   explicit Engine(const Definition& field);
 
   [[nodiscard]] const System& system() const { return system_; }
@@ -19,7 +19,7 @@ class Engine {
   /// That of the settings, unless PETSc's options give another.
   [[nodiscard]] double tolerance() const { return tolerance_; }
 
-  /// Λ⁻¹b. @throws NotConverged
+  /// Λ⁻¹b. @throws SolverNotConverged
   [[nodiscard]] Handle<Vec> solve(Vec right_hand_side, double tolerance);
 
   /// A draw from N(0, Λ⁻¹) that depends on the seed and the index alone.

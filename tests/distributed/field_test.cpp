@@ -202,7 +202,7 @@ BOOST_AUTO_TEST_CASE(petsc_options_tune_the_solver_and_no_convergence_is_an_erro
   BOOST_TEST(relative_difference(gathered(field.mean()), exact) < close);
   BOOST_TEST(field.solver_report().iterations > 50);
   const PetscOption limit("-gmrf_ksp_max_it", "5");
-  BOOST_CHECK_THROW(static_cast<void>(field.condition({0}, {1.0}).mean()), NotConverged);
+  BOOST_CHECK_THROW(static_cast<void>(field.condition({0}, {1.0}).mean()), SolverNotConverged);
 }
 
 BOOST_AUTO_TEST_CASE(a_fault_on_one_rank_is_thrown_on_all) {

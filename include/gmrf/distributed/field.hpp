@@ -21,7 +21,7 @@ class Engine;
 }  // namespace distributed
 
 /// Conjugate gradients did not reach the tolerance.
-class GMRF_API NotConverged : public Error {
+class GMRF_API SolverNotConverged : public Error {
  public:
   using Error::Error;
 };
@@ -78,7 +78,7 @@ struct SolverReport {
 /// A field is an immutable value and is cheap to copy. Matrices are assembled AIJ matrices; the
 /// field shares the precision and the root, which must not change while it lives. Vectors are
 /// copied, and are laid out like the rows of their matrix. The first question builds the
-/// preconditioner, so any question may throw NotPositiveDefinite or NotConverged.
+/// preconditioner, so any question may throw NotPositiveDefinite or SolverNotConverged.
 class GMRF_API DistributedField {
  public:
   /// `precision` holds both triangles. A null `mean` is zero.
