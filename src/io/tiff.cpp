@@ -30,7 +30,7 @@ void keep_errors() {
     });
     return true;
   }();
-  last_error.clear();
+  last_error = "its sizes or offsets are impossible";  // Some failures have no message.
 }
 
 class Reader {

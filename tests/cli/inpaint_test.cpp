@@ -126,7 +126,9 @@ BOOST_AUTO_TEST_CASE(the_side_by_side_picture_shows_the_holes_and_the_fill) {
   write_row("in.png", {10, 20, 99, 99, 99, 60, 70});
   run("inpaint in.png mask.png --prior membrane -o out.png --side-by-side panels.png");
   const Samples panels = read_row("panels.png");
-  const auto find = [&](const Samples& part) { return std::ranges::search(panels, part).begin(); };
+  const auto find = [&](const Samples& part) {
+    return std::search(panels.begin(), panels.end(), part.begin(), part.end());
+  };
   const auto fill = find({20, 20, 20, 30, 30, 30, 40, 40, 40});
   BOOST_TEST((find({20, 20, 20, 255, 0, 255}) < fill && fill != panels.end()));
 }

@@ -109,8 +109,8 @@ io::Picture side_by_side(const Source& source, const Mask& missing, const Inpain
   const ImageView& image = source.image;
   std::vector<double> filled(image.values.begin(), image.values.end());
   result.paste(result.mean, filled);
-  const auto [low, high] =
-      source.white > 0 ? std::ranges::minmax({0.0, source.white}) : std::ranges::minmax(filled);
+  const auto [low, high] = source.white > 0 ? std::ranges::minmax_result<double>{0, source.white}
+                                            : std::ranges::minmax(filled);
   const double gain = high > low ? 255 / (high - low) : 0;
   std::vector<io::Picture> panels(3, io::heat_map(sd));
   io::Picture& before = panels[0];

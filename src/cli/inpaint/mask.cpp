@@ -16,6 +16,13 @@ void require_size(const io::InputFile& file, Index width, Index height, const Im
 Mask marks_of(const io::Picture& picture, bool is_lossy) {
   const double black = is_lossy ? std::ranges::max(picture.samples) / 2.0 : 0;
   Mask marks(picture.pixels());
+  if (picture.channels() == 1 &&
+      !picture.is_real()) {  // The usual kind, in a loop that vectorises.
+    const auto level = static_cast<std::uint16_t>(black);
+    std::ranges::transform(picture.samples, marks.begin(),
+                           [level](std::uint16_t sample) { return sample > level ? 1 : 0; });
+    return marks;
+  }
   for (Index p = 0; p < picture.pixels(); ++p) {
     bool is_lit = false;
     for (int c = 0; c < picture.colours; ++c) is_lit = is_lit || std::abs(picture.at(p, c)) > black;

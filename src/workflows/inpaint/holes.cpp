@@ -33,8 +33,8 @@ Range known_range(const ImageView& image, std::span<const std::uint8_t> missing,
                   Index begin, Index end) {
   Range range;
   for (Index pixel = begin; pixel < end; ++pixel) {
-    if (missing[pixel] != 0) continue;
     const double value = image.values[pixel * image.channels + channel];
+    if ((value >= range.low && value <= range.high) || missing[pixel] != 0) continue;
     if (!std::isfinite(value)) {
       throw InvalidInput("the known pixel in row {} and column {} is not finite",
                          {pixel / image.width, pixel % image.width});
