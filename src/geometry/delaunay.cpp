@@ -35,7 +35,7 @@ std::vector<Point> rounded(std::span<const Point> points) {
                                     std::span<const std::int32_t> names) {
   std::vector<Index> order(sites.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index i) { return sites[i]; });
+  std::ranges::sort(order, {}, [&](Index i) { return std::pair{sites[i], i}; });
   const auto first = std::ranges::adjacent_find(order, {}, [&](Index i) { return sites[i]; });
   throw InvalidInput("points {} and {} coincide", {names[first[0]], names[first[1]]});
 }

@@ -2,7 +2,6 @@
 // an icosahedron's) are cut in four, the most urgent first, until the vertices are spent.
 #include "geometry/refinement.hpp"
 
-#include <boost/functional/hash.hpp>
 #include <random>
 #include <unordered_map>
 
@@ -26,6 +25,12 @@ constexpr double least_sample = 20'000;
 /// Triangles are not cut below this share of the first ones; triangulation could not resolve them.
 constexpr double least_edge = 1e-6;
 
+double farthest(std::span<const Point> points, const Point& centre) {
+  double distance = 0;
+  for (const Point& point : points) distance = std::max(distance, length(point - centre));
+  return distance;
+}
+
 struct Cell {
   Mesh::Triangle corners;
   double edge;
@@ -40,7 +45,10 @@ class Refinement {
  public:
   Refinement(Domain domain, std::span<const Point> points, std::vector<Point> vertices,
              std::span<const Mesh::Triangle> triangles)
-      : domain_(domain), points_(points), vertices_(std::move(vertices)) {
+      : domain_(domain),
+        points_(points),
+        vertices_(std::move(vertices)),
+        radius_(farthest(points, Bounds(points).centre())) {
     Cell whole{{},
                2 * Corners(vertices_, triangles[0]).longest_edge(),
                static_cast<double>(points.size()),
@@ -72,8 +80,9 @@ class Refinement {
   }
 
   std::int32_t midpoint(std::int32_t a, std::int32_t b) {
+    const std::int64_t edge = std::int64_t{std::min(a, b)} << 32 | std::max(a, b);
     const auto [entry, is_new] =
-        midpoints_.try_emplace(std::minmax(a, b), static_cast<std::int32_t>(vertices_.size()));
+        midpoints_.try_emplace(edge, static_cast<std::int32_t>(vertices_.size()));
     if (is_new) vertices_.push_back(on_domain(0.5 * (vertices_[a] + vertices_[b])));
     return entry->second;
   }
@@ -87,23 +96,24 @@ class Refinement {
       const Point offset = points_[i] - centre;
       if (dot(offset, offset) <= radius * radius) cell.nearby.push_back(i);
     }
-    if (cell.nearby.size() >= fewest_points) {
+    if (cell.nearby.size() >= std::min<double>(fewest_points, points_.size())) {
       cell.count = cell.nearby.size();
     } else {
       cell.nearby = {};
+      // Empty space far larger than the points' own region must not take the vertices.
+      cell.count = std::min(cell.count, fewest_points * std::pow(radius_ / cell.edge, 2));
     }
     heap_.push_back(std::move(cell));
     std::ranges::push_heap(heap_, {}, &Cell::urgency);
   }
 
-  using Edge = std::pair<std::int32_t, std::int32_t>;
-
   Domain domain_;
   std::span<const Point> points_;
   std::vector<Point> vertices_;
+  double radius_;  ///< Of the points.
   double shortest_ = 0;
   std::vector<Cell> heap_;
-  std::unordered_map<Edge, std::int32_t, boost::hash<Edge>> midpoints_;
+  std::unordered_map<std::int64_t, std::int32_t> midpoints_;  ///< By an edge's two ends.
 };
 
 Refinement hexagon(std::span<const Point> points, const Point& centre, double inner_radius) {
@@ -133,12 +143,6 @@ Refinement icosahedron(std::span<const Point> points) {
   vertices.push_back({0, 0, degrees_per_radian});
   vertices.push_back({0, 0, -degrees_per_radian});
   return {Domain::sphere, points, std::move(vertices), triangles};
-}
-
-double farthest(std::span<const Point> points, const Point& centre) {
-  double distance = 0;
-  for (const Point& point : points) distance = std::max(distance, length(point - centre));
-  return distance;
 }
 
 /// Keeps about `count` points. The standard fixes this generator's numbers.

@@ -36,7 +36,7 @@ std::vector<std::string> place_columns(const KrigeArguments& arguments) {
 
 void check_arguments(const KrigeArguments& arguments) {
   if (arguments.x == arguments.y) throw InvalidInput("--x and --y name the same column");
-  if (arguments.grid && !(*arguments.grid > 0 && std::isfinite(*arguments.grid)))
+  if (arguments.grid && (*arguments.grid <= 0 || !std::isfinite(*arguments.grid)))
     throw InvalidInput("the step of --grid must be positive");
   if (arguments.grid && !arguments.covariates.empty()) {
     throw InvalidInput(

@@ -28,9 +28,9 @@ using Rows = std::vector<Index>;
 template <class Item>
 std::vector<Item> a_few_of(const std::vector<Item>& items) {
   if (std::ssize(items) <= most_times) return items;
-  std::vector<Item> chosen;
+  std::vector<Item> chosen(most_times);
   for (Index k = 0; k < most_times; ++k)
-    chosen.push_back(items[k * (items.size() - 1) / (most_times - 1)]);
+    chosen[k] = items[k * (items.size() - 1) / (most_times - 1)];
   return chosen;
 }
 

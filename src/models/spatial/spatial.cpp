@@ -97,6 +97,7 @@ ModelPointer operator_model(Elements& elements, Terms which,
   const bool has_mass = which == Terms::stiffness_and_mass;
   const Index parts = std::ssize(elements.stiffness);
   std::vector<SparseMatrix> terms;
+  terms.reserve(parts + 1);
   for (Buffer<double>& part : elements.stiffness)
     terms.push_back({elements.pattern, std::move(part)});
   if (has_mass) terms.push_back(mass_matrix(elements, options));

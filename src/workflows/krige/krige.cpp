@@ -61,8 +61,8 @@ Kriging::Kriging(const Places& places, const VectorView& values, const KrigingSe
   KrigingSummary summary;
   krige::Choice choice =
       krige::choose_model(sample, layout, projections, settings.options, progress, summary.trials);
-  const krige::UnresolvedVariance unresolved(choice.values,
-                                             layout.fine.coarseness(projections.in_space));
+  const krige::UnresolvedVariance unresolved(
+      choice.values, layout.fine.coarseness(projections.in_space), layout.places);
 
   summary.observations = sample.size();
   summary.nodes = projections.main.columns + (choice.form.has_second ? layout.second.size() : 0);

@@ -50,16 +50,16 @@ Grid coarsened(const Grid& grid, double step) {
   return Grid(std::move(axes));
 }
 
-Layout on_lattice(const Grid& grid, const Bounds& data, const MatrixView& beyond) {
+Layout on_lattice(const Grid& grid, const Bounds& data, Index places, const MatrixView& beyond) {
   double reach = margin * data.diagonal() / 2;
   for (const Point& point : in_space(Domain::plane, beyond)) {
     for (int d = 0; d < 2; ++d)
       reach = std::max({reach, 2 * (data.low[d] - point[d]), 2 * (point[d] - data.high[d])});
   }
-  const double step =
-      std::sqrt(std::clamp<double>(grid.size() / least_coarse_nodes, 1, coarsening));
+  const double step = std::sqrt(
+      std::clamp<double>(static_cast<double>(grid.size()) / least_coarse_nodes, 1, coarsening));
   return {Nodes(grid.extended(reach)), Nodes(coarsened(grid, step).extended(reach)), std::nullopt,
-          data.diagonal()};
+          data.diagonal(), places};
 }
 
 /// Knots over the times of the data and of the predictions.
@@ -126,7 +126,7 @@ Layout lay_out(const Sample& sample, const Places& beyond, Index nodes) {
       distinct >= fewest_for_lattice) {
     if (const std::optional<Grid> grid =
             Grid::through(points, static_cast<Index>(distinct / least_occupancy))) {
-      return on_lattice(*grid, bounds, beyond.points);
+      return on_lattice(*grid, bounds, distinct, beyond.points);
     }
   }
   const auto mesh_of = [&](Index vertices) {
@@ -136,14 +136,14 @@ Layout lay_out(const Sample& sample, const Places& beyond, Index nodes) {
   if (sample.times.empty()) {
     if (nodes == 0) nodes = wanted;
     return {mesh_of(nodes), mesh_of(std::max(nodes / coarsening, least_coarse_nodes)), std::nullopt,
-            bounds.diagonal()};
+            bounds.diagonal(), distinct};
   }
   const Index budget =
       std::min(least_space_time_nodes + vertices_per_place * sample.size(), most_space_time_nodes);
   Grid times = time_knots(sample, beyond.times, budget);
   const Nodes mesh = mesh_of(
       nodes > 0 ? nodes : std::clamp(budget / times.size(), least_vertices_at_a_time, wanted));
-  return {mesh, mesh, std::move(times), bounds.diagonal()};
+  return {mesh, mesh, std::move(times), bounds.diagonal(), distinct};
 }
 
 }  // namespace gmrf::krige

@@ -49,6 +49,7 @@ struct Layout {
   Nodes second;  ///< For the second field: coarse, or with time the fine nodes again.
   std::optional<Grid> times;
   double diameter;  ///< Of the data.
+  Index places;     ///< The different points among them.
 
   [[nodiscard]] Projections project(const MatrixView& points, const VectorView& when,
                                     const Options& options) const;

@@ -19,26 +19,24 @@ double kappa_squared_of(const Values& values, const std::string& name) {
 
 }  // namespace
 
-UnresolvedVariance::UnresolvedVariance(const Values& values, const std::vector<Coarseness>& data)
+UnresolvedVariance::UnresolvedVariance(const Values& values, const std::vector<Coarseness>& data,
+                                       Index places)
     : variance_(std::pow(values.at("field.sd"), 2)),
       first_(kappa_squared_of(values, "field.range")),
       second_(kappa_squared_of(values, "field.detail_range")) {
   for (const Coarseness& place : data) {
-    lost_at_data_ += lost(place.area) / data.size();
-    between_at_data_ += place.between / data.size();
+    lost_at_data_ += lost(place) / data.size();
     // One node for each `area` holds as many waves as there are up to |ω|² = 4π/area.
     in_noise_ += above(4 * pi / place.area) * place.between / mean_between / data.size();
   }
   const double fitted = std::pow(values.at("noise.sd"), 2);
-  in_noise_ = std::min(in_noise_, fitted);
+  // Repeated measurements at one place share this variation, so it does not look like their noise.
+  in_noise_ = std::min(in_noise_ * places / data.size(), fitted);
   noise_ = fitted - in_noise_;
 }
 
 double UnresolvedVariance::at(const Coarseness& place) const {
-  const double from_coarser_cells = std::max(0.0, lost(place.area) - lost_at_data_);
-  const double from_leaving_the_nodes =
-      std::max(0.0, place.between / mean_between * (1 - between_at_data_ / mean_between));
-  return in_noise_ + from_coarser_cells + from_leaving_the_nodes * lost_at_data_;
+  return in_noise_ + std::max(0.0, lost(place) - lost_at_data_);
 }
 
 // With t = |ω|², the spectrum is 1/((κ₁² + t)(κ₂² + t)).
@@ -48,7 +46,12 @@ double UnresolvedVariance::above(double wavenumber_squared) const {
 }
 
 // Where cells are wider than the range, the nodes are independent with variance 4πσ²/(κ² area), and
-// interpolation halves that. This wavenumber gives the same.
-double UnresolvedVariance::lost(double area) const { return above(2 * pi / area); }
+// interpolation halves that. This wavenumber gives the same. Narrower cells lose only between
+// nodes.
+double UnresolvedVariance::lost(const Coarseness& place) const {
+  const double on_average = above(2 * pi / place.area);
+  const double also_at_nodes = std::pow(on_average / variance_, 2);
+  return on_average * std::lerp(place.between / mean_between, 1.0, also_at_nodes);
+}
 
 }  // namespace gmrf::krige

@@ -10,8 +10,9 @@ namespace gmrf::krige {
 /// where the nodes are coarser than at the data, so that the sd does not sink far from them.
 class UnresolvedVariance {
  public:
-  /// `data` is the fine nodes' coarseness at the measured places.
-  UnresolvedVariance(const Values& values, const std::vector<Coarseness>& data);
+  /// `data` is the fine nodes' coarseness at each measurement, and `places` how many of those
+  /// differ.
+  UnresolvedVariance(const Values& values, const std::vector<Coarseness>& data, Index places);
 
   /// The fitted variance of the noise, less the field's share in it.
   [[nodiscard]] double noise() const { return noise_; }
@@ -22,13 +23,12 @@ class UnresolvedVariance {
  private:
   /// The field's variance in waves whose squared wavenumber is above this.
   [[nodiscard]] double above(double wavenumber_squared) const;
-  [[nodiscard]] double lost(double area) const;
+  [[nodiscard]] double lost(const Coarseness& place) const;
 
   double variance_;
   double first_;   ///< κ₁²
   double second_;  ///< κ₂²
   double lost_at_data_ = 0;
-  double between_at_data_ = 0;
   double in_noise_ = 0;
   double noise_ = 0;
 };
