@@ -32,8 +32,7 @@ std::vector<Estimate> reported_parameters(std::vector<Estimate> parameters, doub
   standardise_directions(parameters);
   Estimate& noise = parameters.front();
   const double sd = std::sqrt(noise_variance);
-  noise = {noise.name, sd, sd > 0 ? noise.sd * noise.estimate / sd : NAN,
-           noise.on_boundary || sd == 0};
+  noise = {noise.name, sd, noise.sd * noise.estimate / sd, noise.on_boundary};
   return parameters;
 }
 

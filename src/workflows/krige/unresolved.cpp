@@ -1,5 +1,6 @@
 #include "workflows/krige/unresolved.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -13,6 +14,9 @@ using std::numbers::pi;
 /// Coarseness::between, on average over a cell.
 constexpr double mean_between = 0.5;
 
+/// The fit has allowed for losses as large as those at this share of the data.
+constexpr double usual_share = 0.9;
+
 double kappa_squared_of(const Values& values, const std::string& name) {
   return kappa_squared(2, values.at(values.contains(name) ? name : "field.range")).real();
 }
@@ -24,14 +28,21 @@ UnresolvedVariance::UnresolvedVariance(const Values& values, const std::vector<C
     : variance_(std::pow(values.at("field.sd"), 2)),
       first_(kappa_squared_of(values, "field.range")),
       second_(kappa_squared_of(values, "field.detail_range")) {
+  std::vector<double> losses;
+  losses.reserve(data.size());
   for (const Coarseness& place : data) {
-    lost_at_data_ += lost(place) / data.size();
+    losses.push_back(lost(place));
     // One node for each `area` holds as many waves as there are up to |ω|² = 4π/area.
     in_noise_ += above(4 * pi / place.area) * place.between / mean_between / data.size();
   }
+  const auto usual = losses.begin() + static_cast<Index>(usual_share * losses.size());
+  std::ranges::nth_element(losses, usual);
+  lost_at_data_ = *usual;
   const double fitted = std::pow(values.at("noise.sd"), 2);
   // Repeated measurements at one place share this variation, so it does not look like their noise.
-  in_noise_ = std::min(in_noise_ * places / data.size(), fitted);
+  const double expected = in_noise_ * places / data.size();
+  // The spectrum is extrapolated there, and for smooth data it predicts more than was fitted.
+  in_noise_ = expected * fitted / std::hypot(expected, fitted);
   noise_ = fitted - in_noise_;
 }
 
