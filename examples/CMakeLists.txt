@@ -20,3 +20,5 @@ set_target_properties(laplace_step PROPERTIES
   C_STANDARD 99 C_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(examples laplace_step)
 add_subdirectory(pose_graph)
+gmrf_example(kriging gmrf_spatial_core gmrf_io)
+gmrf_example(space_time gmrf_spatial_core gmrf_io)

@@ -50,6 +50,7 @@ if(GMRF_PEERS AND EXISTS ${GMRF_PEERS}/lib/libmkl_rt.so)
   gmrf_benchmark(pardiso LIBRARIES gmrf_pardiso ${GMRF_PEERS}/lib/libmkl_rt.so)
 endif()
 
+gmrf_benchmark(building SOURCES building.cpp LIBRARIES gmrf_spatial_core)
 if(TARGET pose_graph_files)
   gmrf_benchmark(poses SOURCES poses.cpp LIBRARIES pose_graph_files gmrf_core)
 endif()

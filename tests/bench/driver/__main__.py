@@ -41,6 +41,8 @@ SUITES: dict[str, str | list[str]] = {
     ],
     "photograph": ["png-scratches", "jpg-scratches", "png-50"],
     "python": ["lattice-10", "matern-32", "mesh-10000", "matern-500", "lattice-1000", "cube-40"],
+    "building": ["matern-1000", "anisotropic-1000", "mesh-1000000"],
+    "krige": ["satellite", "scattered-1000000"],
     "poses": ["sphere2500", "city10000"],
     "distributed": ["cube-100", "cube-200"],
     "multigrid": ["matern-128", "matern-256", "matern-512"],

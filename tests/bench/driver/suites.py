@@ -10,6 +10,7 @@ from pathlib import Path
 from runner import Figures, Runner
 
 ORDERINGS = ("amd", "metis")
+SHARED_DATA = Path(os.environ.get("GMRF_SHARED_DATA", Path(__file__).parents[4] / "shared/data"))
 
 
 def cholmod_sides(runner: Runner, task: str, case: str) -> dict[str, list[str | Path]]:
@@ -91,8 +92,7 @@ def likelihood(runner: Runner, case: str, figures: Figures) -> None:
 
 def areal(runner: Runner, case: str, figures: Figures) -> None:
     """The whole program, on real counts in the columns y and E."""
-    shared = os.environ.get("GMRF_SHARED_DATA", Path(__file__).parents[4] / "shared" / "data")
-    graph = Path(shared) / "graphs" / f"{case}.graph"
+    graph = SHARED_DATA / "graphs" / f"{case}.graph"
     if not graph.exists() or not runner.wanted("gmrf"):
         return
     command = [runner.build / "gmrf", "areal", graph, graph.with_suffix(".csv"), "--value", "y"]
@@ -129,6 +129,30 @@ def files(runner: Runner, case: str, figures: Figures) -> None:
 
 def scale(runner: Runner, case: str, figures: Figures) -> None:
     runner.alternate(case, figures, {"gmrf": runner.task("field", "job", case)})
+
+
+def building(runner: Runner, case: str, figures: Figures) -> None:
+    runner.run(case, figures, {"gmrf": [runner.program("building"), *case.split("-")]})
+
+
+def krige(runner: Runner, case: str, figures: Figures) -> None:
+    if not runner.wanted("gmrf"):
+        return
+    from kriging import scores, write_scattered  # NumPy is slow to load.
+
+    data, output = runner.scratch / "data.csv", runner.scratch / "out.csv"
+    if case == "satellite":
+        data = SHARED_DATA / "satellite" / "satellite.csv"
+        if not data.exists():
+            runner.notes.append("The satellite competition is skipped: its data are absent")
+            return
+        runner.run("matern-500", figures, cholmod_sides(runner, "phases", "matern-500"))
+    else:
+        write_scattered(data, int(case.removeprefix("scattered-")))
+    command = [runner.build / "gmrf", "krige", data, "--x", "lon", "--y", "lat", "--value", "train"]
+    start = time.perf_counter()
+    if runner.output(f"{case}: gmrf krige", [*command, "-o", output]) is not None:
+        figures["gmrf"] = {"seconds": time.perf_counter() - start} | scores(output)
 
 
 def span(runner: Runner, case: str, figures: Figures) -> None:

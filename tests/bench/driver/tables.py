@@ -254,6 +254,25 @@ def scale(report: Report, cases: Cases) -> None:
     report.each("growth of time / of flops", {case: cases[case] for case in others}, growth, "≤", 1)
 
 
+def building(report: Report, cases: Cases) -> None:
+    cost = ratio(ours("build"), ours("factor"))
+    names = ("nodes", "meshing", "build", "analyse", "factor", "refactor")
+    columns = {name: ours(name) for name in names} | {"build / factor": cost}
+    report.table("Building a precision (s)", cases, columns)
+    report.each("building / factoring", cases, cost, "<", 1)
+
+
+def krige(report: Report, cases: Cases) -> None:
+    cost = ratio(ours("seconds"), best("refactor", "cholmod"))
+    columns = {name: ours(name) for name in ("seconds", "MAE", "RMSE", "CRPS", "coverage")}
+    report.table("`gmrf krige` on held-out values", cases, columns)
+    satellite = among(cases, ("satellite",))
+    for name, bound in (("MAE", 1.05), ("RMSE", 1.42), ("CRPS", 0.78), ("coverage", 0.97)):
+        report.each(f"satellite: {name}", satellite, ours(name), "≤", bound)
+    report.each("satellite: coverage", satellite, ours("coverage"), "≥", 0.93)
+    report.each("satellite: time / CHOLMOD's refactor of matern-500", satellite, cost, "≤", 150)
+
+
 def span(report: Report, cases: Cases) -> None:
     def total(kind: str, phases: tuple[str, ...]) -> Measure:
         return lambda figures: math.fsum(figures.of("gmrf", f"{phase}_{kind}") for phase in phases)
