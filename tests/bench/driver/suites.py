@@ -159,14 +159,10 @@ def span(runner: Runner, case: str, figures: Figures) -> None:
     runner.alternate(case, figures, {"gmrf": runner.task("span", "span", case)})
 
 
-def shared_data(runner: Runner) -> Path:
-    return Path(os.environ.get("GMRF_SHARED_DATA", runner.build / ".." / ".." / "shared" / "data"))
-
-
 def image_files(runner: Runner, case: str) -> tuple[Path, Path] | None:
     from images import save_case  # scikit-image is slow to load.
 
-    text = shared_data(runner) / "images" / "text_mask_inverted.png"
+    text = SHARED_DATA / "images" / "text_mask_inverted.png"
     if case.endswith("text") and not text.exists():
         runner.notes.append(f"There is no {text}")
         return None
@@ -222,7 +218,7 @@ def python(runner: Runner, case: str, figures: Figures) -> None:
 
 
 def poses(runner: Runner, case: str, figures: Figures) -> None:
-    data = shared_data(runner)
+    data = SHARED_DATA
     graph, jacobians = Path(data, "slam", f"{case}.g2o"), runner.scratch / f"{case}.jacobians"
     if not graph.exists():
         runner.notes.append(f"There is no {graph}")
