@@ -8,6 +8,8 @@
 // Eliminating δ_b, then λ, then p leaves the kept nodes' precision, and their linear term beside τ.
 #include "field/marginal.hpp"
 
+#include <cmath>
+
 #include "factor/error_estimate.hpp"
 #include "factor/schur.hpp"
 #include "sparse/algebra.hpp"
@@ -15,6 +17,9 @@
 
 namespace gmrf {
 namespace {
+
+/// A curvature below this fraction of vᵀDv gives an η of 8 or more, as a singular matrix should.
+constexpr double unnoticed_curvature = epsilon / 8;
 
 /// The free nodes that are kept, in the caller's order, and their new positions.
 struct Selection {
@@ -146,9 +151,30 @@ std::pair<SparseMatrix, Columns> eliminate(const Definition& definition, const S
   return {principal_submatrix(matrix, keep, positions_in(keep, matrix.rows()), tasks), linear};
 }
 
-/// The free directions on the kept nodes. Cancellation leaves `precision` only nearly singular
-/// along them, too far off for η to tell, so they are handed on even if nobody declared them. A
-/// node that is free by itself has nothing but rounding in its row, which is cleared.
+/// Cancellation leaves a Schur complement with some curvature along its free directions, often
+/// enough to pass for a proper precision. For a basis V that is the identity at some pivots, this
+/// subtracts VᵀΛV from the pivots' block. Nothing changes for a gauge that fixes them.
+void remove_curvature(SparseMatrix& precision, const NullSpace& null_space, Tasks& tasks) {
+  const Buffer<double> scales = rounding_scales(precision, tasks);
+  const Echelon echelon = echelon_form(null_space.basis, null_space.tolerance, scales);
+  const SparseMatrix basis = unit_at_pivots(echelon, tasks);
+  Buffer<double> lengths(basis.columns(), 0.0);
+  for_each_entry(basis, [&](Node i, Node k, double step) {
+    lengths[k] = std::hypot(lengths[k], scales[i] * step);
+  });
+  Buffer<Triplet> changes;
+  const auto cancel = [&](Node k, Node l, double curvature) {
+    if (k < l || std::abs(curvature) <= unnoticed_curvature * lengths[k] * lengths[l]) return;
+    changes.push_back({echelon.pivots[k], echelon.pivots[l], -curvature});
+    if (k != l) changes.push_back({echelon.pivots[l], echelon.pivots[k], -curvature});
+  };
+  for_each_entry(multiply(transpose(basis), multiply(precision, basis, tasks), tasks), cancel);
+  if (changes.empty()) return;
+  precision = add(precision, from_triplets(precision.rows(), precision.rows(), changes), tasks);
+}
+
+/// The free directions on the kept nodes, which are handed on even if nobody declared them. A node
+/// that is free by itself has nothing but rounding in its row, which is cleared.
 std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Selection& selection,
                                                   SparseMatrix& precision, Tasks& tasks) {
   if (whole.is_proper()) return nullptr;
@@ -166,6 +192,7 @@ std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Sel
       precision.values[pattern.find(i, j)] = precision.values[pattern.find(j, i)] = 0;
     }
   }
+  remove_curvature(precision, carried, tasks);
   return share(std::move(carried));
 }
 

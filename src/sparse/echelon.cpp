@@ -209,6 +209,22 @@ SparseMatrix dependencies(const Echelon& echelon) {
   return from_triplets(multipliers.columns(), count, entries);
 }
 
+// The pivots' rows are a unit triangle I + N. Multiplying by I − N leaves I − N², and N is
+// nilpotent.
+SparseMatrix unit_at_pivots(const Echelon& echelon, Tasks& tasks) {
+  const Node rank = echelon.rank();
+  SparseMatrix basis = echelon.reduced;
+  SparseMatrix triangle = move_rows(basis, positions_in(echelon.pivots, basis.rows()), rank, tasks);
+  for (Index power = 1; power < rank && triangle.pattern->entries() > rank; power *= 2) {
+    SparseMatrix step = triangle;
+    for (double& value : step.values) value = -value;
+    for (Node t = 0; t < rank; ++t) step.values[step.pattern->find(t, t)] = 1;
+    basis = multiply(basis, step, tasks, rounding);
+    triangle = multiply(triangle, step, tasks, rounding);
+  }
+  return basis;
+}
+
 Buffer<Node> spanned_rows(const SparseMatrix& matrix, double tolerance) {
   const auto ignore = [](Node /*step*/, double /*multiplier*/) {};
   Eliminator eliminator(matrix, tolerance);

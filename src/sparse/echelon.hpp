@@ -29,6 +29,10 @@ struct Echelon {
 /// A basis of the z with Az = 0: one for each dependent column, in order, with a 1 for that column.
 [[nodiscard]] SparseMatrix dependencies(const Echelon& echelon);
 
+/// The basis of the same span whose column t is 1 in row pivots[t], and 0 in all other pivots'
+/// rows.
+[[nodiscard]] SparseMatrix unit_at_pivots(const Echelon& echelon, Tasks& tasks);
+
 /// The rows whose unit vectors lie in the span of the columns.
 [[nodiscard]] Buffer<Node> spanned_rows(const SparseMatrix& matrix, double tolerance);
 

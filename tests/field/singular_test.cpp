@@ -140,6 +140,23 @@ BOOST_AUTO_TEST_CASE(marginals_of_singular_fields_stay_singular) {
   check_refused([&] { (void)walk.marginal({3}); });
 }
 
+BOOST_AUTO_TEST_CASE(the_precision_of_a_singular_marginal_is_singular_by_itself) {
+  for (const double scale : {0.1, 0.3, 0.7, 1.1, 3e8}) {
+    BOOST_TEST_INFO_SCOPE(scale);
+    const Sparse ends = Field(laplacian(path_graph(1000), scale)).marginal({0, 999}).precision();
+    check_close(Matrix(ends) * 999 / scale, rows_of({{1, -1}, {-1, 1}}), "edge", 1e-9);
+    check_no_numbers(Field(ends));
+    const Field lattice(laplacian(grid_graph(30, 30), scale));
+    check_no_numbers(Field(lattice.marginal({0, 4, 450, 899}).precision()));
+
+    // The second difference over steps of 30 has variance 30 (2 · 30² + 1) / 3.
+    const Sparse bend = Field(second_order_walk(61, scale)).marginal({0, 30, 60}).precision();
+    check_close(Matrix(bend) * 18010 / scale, Matrix(second_order_walk(3, 1)), "bend", 1e-8);
+    BOOST_TEST(Field(bend).rank() == 1);
+    check_refused([&] { (void)Field(bend).condition({1}, {0.0}).variances(); });
+  }
+}
+
 BOOST_AUTO_TEST_CASE(singular_matrices_never_give_numbers) {
   Random random(19);
   for (const Backend backend : {Backend::native, Backend::cholmod}) {
