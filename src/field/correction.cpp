@@ -98,6 +98,18 @@ Buffer<double> Correction::row_variances(const MatrixSpan& solved) const {
   return variances;
 }
 
+Buffer<double> Correction::row_sizes(const MatrixSpan& solved,
+                                     const SparseMatrix& precision) const {
+  Buffer<double> sizes(statements_.rows.columns(), 0.0);
+  for (Node i = 0; i < precision.rows(); ++i) {
+    const Node g = groups_->part_of(i);
+    for (Index t = 0; t < slots_.size(g); ++t) {
+      sizes[rows_of(g)[t]] += diagonal_entry(precision, i) * solved(i, t) * solved(i, t);
+    }
+  }
+  return sizes;
+}
+
 // A pivoted Cholesky factorisation that takes the best determined row first, and stops when
 // rounding could account for what is left.
 Correction::Outcome Correction::factor_group(Index group, const MatrixSpan& transform,

@@ -39,6 +39,10 @@ class Correction {
   /// cᵀΣc for each row, given Y.
   [[nodiscard]] Buffer<double> row_variances(const MatrixSpan& solved) const;
 
+  /// Σ Λ_ii y_i² for each row's y = Σc, given Y.
+  [[nodiscard]] Buffer<double> row_sizes(const MatrixSpan& solved,
+                                         const SparseMatrix& precision) const;
+
   /// Rows that could not be absorbed, because rounding would outweigh their pivots.
   struct Leftover {
     Buffer<Node> rows;

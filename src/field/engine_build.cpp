@@ -19,6 +19,9 @@ constexpr int most_rounds = 6;
 /// rounding is to blame: that may reach this many times η.
 constexpr double negative_fraction = 1e-6;
 constexpr double negative_rounding = 100;
+/// Entries that were stored in single precision, or printed with six digits, can leave a singular
+/// matrix with vᵀΛv this far below zero, relative to Σ Λ_ii v_i².
+constexpr double short_entry_rounding = 1e-5;
 /// Pins that only global constraints could release are retried if they outnumber those by no more.
 constexpr Index most_surplus_pins = 64;
 
@@ -170,13 +173,17 @@ class Engine::Builder {
     throw_inaccurate(std::move(estimate));
   }
 
-  /// Constraints can hide that Λ is indefinite: w − w²·Λ̃⁻¹_jj < 0 at a pin shows it.
+  /// Constraints can hide that Λ is indefinite. For v = Λ̃⁻¹e_j at a pin, vᵀΛv ≤ v_j (1 − w v_j).
   void check_pins_are_semidefinite() const {
     const Buffer<double> variances = releases_->row_variances(solved_releases_);
     const double tolerance = std::max(negative_fraction, negative_rounding * engine_.error_bound_);
+    Buffer<double> sizes;
     for (std::size_t k = 0; k < variances.size(); ++k) {
       const auto [node, weight] = plan_.alterations.pins[k];
-      if (weight * variances[k] <= 1 + tolerance) continue;
+      const double excess = weight * variances[k] - 1;
+      if (excess <= tolerance) continue;
+      if (sizes.empty()) sizes = releases_->row_sizes(solved_releases_, *definition_.precision);
+      if (excess * variances[k] <= short_entry_rounding * sizes[k]) continue;
       Buffer<double> direction(definition_.free_size(), 0.0);
       direction[node] = 1;
       factor_->solve(direction, tasks_);

@@ -211,7 +211,7 @@ BOOST_AUTO_TEST_CASE(a_large_estimate_is_checked_by_measurement) {
 }
 
 BOOST_AUTO_TEST_CASE(constraints_do_not_hide_an_indefinite_matrix) {
-  for (const double shift : {-0.5, -1e-3, -1e-6}) {
+  for (const double shift : {-0.5, -1e-3, -1e-4}) {
     check_refused([&] { (void)Field(laplacian(grid_graph(5, 5), 1, shift)).sum_to_zero().mean(); },
                   Cause::indefinite);
     check_refused(
@@ -220,6 +220,24 @@ BOOST_AUTO_TEST_CASE(constraints_do_not_hide_an_indefinite_matrix) {
         },
         Cause::indefinite);
   }
+}
+
+BOOST_AUTO_TEST_CASE(laplacians_with_short_entries_can_sum_to_zero) {
+  Random random(21);
+  for (const Graph& graph : assorted_graphs(30, random)) {
+    for (const double scale : {1.0 / 3, 2.0 / 3, 1.0 / 7, 5.0 / 7}) {
+      BOOST_TEST_INFO_SCOPE(graph.name << " " << scale);
+      const Matrix rounded = (Matrix(laplacian(graph, scale)) * 1e6).array().round() / 1e6;
+      const Matrix sums = component_rows(graph);
+      const Oracle oracle = restricted(rounded, zeros(graph.nodes), sums, zeros(sums.rows()));
+      check_close(Field(sparse(rounded)).sum_to_zero().variances(), oracle.covariance.diagonal(),
+                  "variances");
+    }
+  }
+  // Without the constraint, the same rounding is negative curvature.
+  const Field field(laplacian(grid_graph(5, 5), 1, -1e-6));
+  check_refused([&] { (void)field.mean(); }, Cause::indefinite);
+  check_refused([&] { (void)field.rank(); }, Cause::indefinite);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
