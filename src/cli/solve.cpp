@@ -56,12 +56,7 @@ Answers answer(const Field& field, const SolveArguments& arguments, Monitor& mon
   field.means_into(columns(0, 1), progress);
   const MatrixSpan deviations = columns(1, 1);
   field.variances_into(deviations, progress);
-  for (Index node = 0; node < size; ++node) {
-    deviations(node) = std::sqrt(deviations(node));
-    if (std::isfinite(answers.values[node]) && std::isfinite(deviations(node))) continue;
-    throw InvalidInput("the mean or sd of node {} overflows double precision; change the units",
-                       {node});
-  }
+  for (Index node = 0; node < size; ++node) deviations(node) = std::sqrt(deviations(node));
 
   monitor.enter(Stage::solve);
   if (arguments.samples > 0)

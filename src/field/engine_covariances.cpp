@@ -1,4 +1,6 @@
 // Entries of Σ: those of Λ̃⁻¹, and each correction's share.
+#include <cmath>
+
 #include "factor/error_estimate.hpp"
 #include "field/engine.hpp"
 #include "sparse/algebra.hpp"
@@ -6,9 +8,9 @@
 namespace gmrf {
 namespace {
 
-/// A variance that corrections have cancelled down to rounding is zero.
+/// A variance that corrections have cancelled down to rounding is zero. One that overflowed is not.
 double settled(double variance, double uncorrected) {
-  return variance <= 16 * epsilon * uncorrected ? 0 : variance;
+  return std::isfinite(variance) && variance <= 16 * epsilon * uncorrected ? 0 : variance;
 }
 
 }  // namespace

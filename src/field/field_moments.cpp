@@ -1,4 +1,6 @@
 // Means, samples and covariances: from the caller's numbering to the engine's, and back.
+#include <cmath>
+
 #include "field/state.hpp"
 #include "gmrf/field/field.hpp"
 #include "sparse/algebra.hpp"
@@ -14,6 +16,21 @@ using Need = Engine::Need;
 void prepare(const MatrixSpan& result, Index rows, Index columns) {
   check_result(result, rows, columns);
   if (result.stride == rows) prefer_huge_pages(result.data, sizeof(double) * rows * columns);
+}
+
+/// @throws InvalidInput unless all is finite. `subject` has a {} for the row.
+void check_overflow(const MatrixSpan& result, const std::string& subject, Tasks& tasks) {
+  for (Index c = 0; c < result.columns; ++c) {
+    const double* column = result.column(c);
+    const auto overflows = [&](Index i) { return std::isfinite(column[i]) ? 0 : 1; };
+    if (sum_over(result.rows, tasks, overflows) == 0) continue;
+    // An infinity is the cause, where there is one: NaN spreads from it to sound rows.
+    const double* worst =
+        std::ranges::max_element(column, column + result.rows, {}, [](double value) {
+          return std::pair{std::isinf(value), std::isnan(value)};
+        });
+    throw InvalidInput(subject + " overflows double precision; change the units", {worst - column});
+  }
 }
 
 MatrixSpan free_rows(const Definition& definition, const MatrixSpan& result) {
@@ -53,6 +70,7 @@ void finish_samples(const Engine& engine, const MatrixSpan& result, Tasks& tasks
   add_channels(engine.mean(), free_rows(definition, result), tasks);
   spread(definition, result, tasks);
   add_channels(definition.centre, result, tasks);
+  check_overflow(result, "a sample of node {}", tasks);
 }
 
 void check_whole_samples(Index columns, Index channels) {
@@ -91,6 +109,7 @@ void Field::means_into(const MatrixSpan& result, const Progress& progress) const
   copy_columns(state_->engine(Need::proper, tasks).mean(), free_rows(definition, result), tasks);
   spread(definition, result, tasks);
   add_channels(definition.centre, result, tasks);
+  check_overflow(result, "the mean of node {}", tasks);
 }
 
 void Field::means_into(const SparseView& rows, const MatrixSpan& result,
@@ -106,6 +125,7 @@ void Field::means_into(const SparseView& rows, const MatrixSpan& result,
   engine.require_gauge_free(columns, tasks);
   engine.require_level();
   add_transposed_product(columns, engine.mean(), 1, result, tasks);
+  check_overflow(result, "the mean of combination {}", tasks);
 }
 
 Index Field::sample_columns(Index count) const {
@@ -155,6 +175,7 @@ void Field::variances_into(const MatrixSpan& result, const Progress& progress) c
   state_->engine(Need::proper, tasks)
       .variances({result.data, result.data + definition.free_size()}, tasks);
   spread(definition, result, tasks);
+  check_overflow(result, "the variance of node {}", tasks);
 }
 
 void Field::variances_into(const SparseView& rows, const MatrixSpan& result,
@@ -167,6 +188,7 @@ void Field::variances_into(const SparseView& rows, const MatrixSpan& result,
   const Engine& engine = state_->engine(Need::any, tasks);
   engine.require_gauge_free(columns, tasks);
   engine.variances(columns, {result.data, result.data + rows.rows}, tasks);
+  check_overflow(result, "the variance of combination {}", tasks);
 }
 
 void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
@@ -188,6 +210,7 @@ void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
   }
   const Buffer<double> values = engine_for(*state_, sides.nodes, tasks).covariances(pairs, tasks);
   for (Index k = 0, next = 0; k < first.size; ++k) result(k) = is_free(k) ? values[next++] : 0;
+  check_overflow(result, "the covariance of pair {}", tasks);
 }
 
 Index Field::checked_block_size(Index block_size) const {
@@ -256,6 +279,7 @@ void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const Mat
           definition.centre.at(nodes[k], c) + (position < 0 ? 0 : engine.mean().at(position, c));
     }
   }
+  check_overflow(means, "the mean at position {} of the request", tasks);
 }
 
 SparseView Field::selected_inverse_view(const Progress& progress) const {

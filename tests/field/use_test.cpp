@@ -228,6 +228,21 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   check_invalid([&] { field.variances_into(Vector(2)); }, "the storage for it is 2 by 1");
 }
 
+BOOST_AUTO_TEST_CASE(answers_that_overflow_are_refused) {
+  const Field field = Field::canonical(sparse(rows_of({{1, 0}, {0, 1e-200}})), {0.0, 1e200});
+  const Sparse row = sparse(rows_of({{0, 1e100}}));
+  check_invalid([&] { (void)field.mean(); }, "the mean of node 1 overflows");
+  check_invalid([&] { (void)field.means(row); }, "the mean of combination 0 overflows");
+  check_invalid([&] { (void)field.sample(1, 0); }, "a sample of node 1 overflows");
+  check_invalid([&] { (void)field.joint({1}); }, "overflows");
+  check_invalid([&] { (void)field.variances(row); }, "the variance of combination 0 overflows");
+  // Both pivots are in range, but the first variance is 10³⁰⁹.
+  const Sparse precision = sparse(rows_of({{1e-306, 0.9995e-153}, {0.9995e-153, 1}}));
+  const Field loose(Analysis(precision, std::vector{0, 1}), precision);
+  check_invalid([&] { (void)loose.variances(); }, "the variance of node 0 overflows");
+  check_invalid([&] { (void)loose.covariances({0}, {0}); }, "pair 0 overflows");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace gmrf::testing
