@@ -62,8 +62,10 @@ void throw_along(NotPositiveDefinite::Cause cause, const Buffer<double>& directi
                               std::move(nodes));
   }
   const std::string freedom = nodes.size() == 1 ? " can move freely" : " can move together freely";
-  throw NotPositiveDefinite(cause, "the precision is singular: " + named + freedom,
-                            std::move(nodes));
+  throw NotPositiveDefinite(
+      cause,
+      "the precision is singular, or too ill-conditioned for double precision: " + named + freedom,
+      std::move(nodes));
 }
 
 void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matrix, Tasks& tasks) {

@@ -109,7 +109,9 @@ BOOST_AUTO_TEST_CASE(a_laplacian_of_any_scale_is_refused_unless_it_sums_to_zero)
   }
   for (const double weight : {1e-9, 0.1, 1.0, 3e7}) {
     write_lattice(side, weight);
-    check_refused("solve lattice.mtx -o -", "lattice.mtx: the precision is singular: nodes ");
+    check_refused("solve lattice.mtx -o -",
+                  "lattice.mtx: the precision is singular, or too ill-conditioned for double "
+                  "precision: nodes ");
     const double sd =
         columns_of(run("solve lattice.mtx --sum-to-zero -o - --report report.json"))[2][0];
     check_close({sd * sd * weight}, {variance}, 1e-9);
