@@ -114,7 +114,7 @@ void Engine::require_declared() const {
   if (!is_proper() && !definition_.null_space->is_declared) refuse(0);
 }
 
-void Engine::require_level() const {
+Node Engine::sloping_direction() const {
   for (Index c = 0; c < definition_.channels; ++c) {
     for (Node k = 0; k < free_directions_.columns(); ++k) {
       double slope = 0;
@@ -123,9 +123,14 @@ void Engine::require_level() const {
         slope += step * definition_.linear.at(i, c);
         size += std::abs(step * definition_.linear.at(i, c));
       });
-      if (std::abs(slope) > computed_null_tolerance * size) refuse(k);
+      if (std::abs(slope) > computed_null_tolerance * size) return k;
     }
   }
+  return -1;
+}
+
+void Engine::require_level() const {
+  if (const Node direction = sloping_direction(); direction >= 0) refuse(direction);
 }
 
 void Engine::require_gauge_free(const SparseMatrix& columns, Tasks& tasks) const {

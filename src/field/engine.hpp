@@ -49,6 +49,9 @@ class Engine {
   }
   [[nodiscard]] Node rank() const { return definition_.dimension() - free_directions_.columns(); }
 
+  /// The first free direction along which the density is not level, or −1.
+  [[nodiscard]] Node sloping_direction() const;
+
   // Each of these throws NotPositiveDefinite, naming the nodes of a free direction, unless:
   /// there is none;
   void require_proper() const;

@@ -154,10 +154,8 @@ std::pair<SparseMatrix, Columns> eliminate(const Definition& definition, const S
 /// Cancellation leaves a Schur complement with some curvature along its free directions, often
 /// enough to pass for a proper precision. For a basis V that is the identity at some pivots, this
 /// subtracts VᵀΛV from the pivots' block. Nothing changes for a gauge that fixes them.
-void remove_curvature(SparseMatrix& precision, const NullSpace& null_space, Tasks& tasks) {
-  const Buffer<double> scales = rounding_scales(precision, tasks);
-  const Echelon echelon = echelon_form(null_space.basis, null_space.tolerance, scales);
-  const SparseMatrix basis = unit_at_pivots(echelon, tasks);
+void remove_curvature(SparseMatrix& precision, const SparseMatrix& basis,
+                      std::span<const Node> pivots, std::span<const double> scales, Tasks& tasks) {
   Buffer<double> lengths(basis.columns(), 0.0);
   for_each_entry(basis, [&](Node i, Node k, double step) {
     lengths[k] = std::hypot(lengths[k], scales[i] * step);
@@ -165,18 +163,29 @@ void remove_curvature(SparseMatrix& precision, const NullSpace& null_space, Task
   Buffer<Triplet> changes;
   const auto cancel = [&](Node k, Node l, double curvature) {
     if (k < l || std::abs(curvature) <= unnoticed_curvature * lengths[k] * lengths[l]) return;
-    changes.push_back({echelon.pivots[k], echelon.pivots[l], -curvature});
-    if (k != l) changes.push_back({echelon.pivots[l], echelon.pivots[k], -curvature});
+    changes.push_back({pivots[k], pivots[l], -curvature});
+    if (k != l) changes.push_back({pivots[l], pivots[k], -curvature});
   };
   for_each_entry(multiply(transpose(basis), multiply(precision, basis, tasks), tasks), cancel);
   if (changes.empty()) return;
   precision = add(precision, from_triplets(precision.rows(), precision.rows(), changes), tasks);
 }
 
+/// The same for the slope Vᵀg. Where g is all rounding, nothing else could tell that from a push.
+void remove_slope(const Columns& linear, const SparseMatrix& basis, std::span<const Node> pivots) {
+  for (Index c = 0; c < linear.columns; ++c) {
+    for (Node k = 0; k < basis.columns(); ++k) {
+      linear(pivots[k], c) = 0;
+      linear(pivots[k], c) = -dot(basis, k, linear.column(c));
+    }
+  }
+}
+
 /// The free directions on the kept nodes, which are handed on even if nobody declared them. A node
 /// that is free by itself has nothing but rounding in its row, which is cleared.
 std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Selection& selection,
-                                                  SparseMatrix& precision, Tasks& tasks) {
+                                                  SparseMatrix& precision, const Columns& linear,
+                                                  Tasks& tasks) {
   if (whole.is_proper()) return nullptr;
   NullSpace carried{
       move_rows(whole.free_directions(), selection.positions, precision.rows(), tasks),
@@ -192,7 +201,13 @@ std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Sel
       precision.values[pattern.find(i, j)] = precision.values[pattern.find(j, i)] = 0;
     }
   }
-  remove_curvature(precision, carried, tasks);
+  const Buffer<double> scales = rounding_scales(precision, tasks);
+  const Echelon echelon = echelon_form(carried.basis, carried.tolerance, scales);
+  const SparseMatrix basis = unit_at_pivots(echelon, tasks);
+  remove_curvature(precision, basis, echelon.pivots, scales, tasks);
+  if (!linear.is_zero() && whole.sloping_direction() < 0) {
+    remove_slope(linear, basis, echelon.pivots);
+  }
   return share(std::move(carried));
 }
 
@@ -220,7 +235,7 @@ Definition marginal_definition(const FieldState& state, std::span<const Node> ke
   }
   auto [precision, linear] = eliminate(definition, selection, constraints.mixed, pins, tasks);
   auto null_space =
-      whole != nullptr ? carry_null_space(*whole, selection, precision, tasks) : nullptr;
+      whole != nullptr ? carry_null_space(*whole, selection, precision, linear, tasks) : nullptr;
 
   Definition marginal = definition_of(std::move(precision), definition.options);
   marginal.size = static_cast<Node>(keep.size());

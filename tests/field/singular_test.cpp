@@ -157,6 +157,23 @@ BOOST_AUTO_TEST_CASE(the_precision_of_a_singular_marginal_is_singular_by_itself)
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_linear_term_of_pure_rounding_is_no_slope) {
+  const Sparse path = laplacian(path_graph(6), 0.1);
+  const Sparse contrast = sparse(rows_of({{1, -1}}));
+  // These forces move node 2 alone, so they cancel at the ends.
+  const Field bump = Field::canonical(path, {0.0, 0.1, -0.2, 0.1, 0.0, 0.0});
+  BOOST_TEST(std::abs(bump.marginal({0, 5}).means(contrast)(0)) < tolerance);
+  const Field declared = bump.with_null_space(sparse(Matrix::Ones(6, 1)));
+  BOOST_TEST(std::abs(declared.marginal({5}).log_density({0.0})) < tolerance);
+  const Field pushed = Field::canonical(path, {0.0, 0.1, 0.0, 0.0, 0.0, 0.0});
+  check_refused([&] { (void)pushed.marginal({0, 5}).means(contrast); });
+
+  const Field levels =
+      Field(path, Vector::Constant(6, 0.3))
+          .product(Field(second_order_walk(6, 0.1), Vector::Constant(6, 1.7)), {0, 1, 2, 3, 4, 5});
+  BOOST_TEST(std::abs(levels.means(sparse(picks({0}, 6) - picks({5}, 6)))(0)) < tolerance);
+}
+
 BOOST_AUTO_TEST_CASE(singular_matrices_never_give_numbers) {
   Random random(19);
   for (const Backend backend : {Backend::native, Backend::cholmod}) {
