@@ -5,6 +5,7 @@
 #include <iostream>
 #include <utility>
 
+#include "field/observations.hpp"
 #include "io/matrix_market.hpp"
 #include "io/table.hpp"
 #include "support/messages.hpp"
@@ -130,7 +131,9 @@ NodeData read_observations(const std::string& path, Index size, const Options& o
   NodeData data{as_nodes(table, columns[0], size), std::move(columns[1]), std::move(columns[2])};
   for (Index row = 0; row < table.rows(); ++row) {
     const double deviation = data.deviations[row];
-    if (deviation > 0 && std::isfinite(1 / (deviation * deviation))) continue;
+    if (deviation > 1 / smallest_deviation)
+      table.refuse(row, "the sd " + number_text(deviation) + " is too large; leave the row out");
+    if (deviation >= smallest_deviation) continue;
     table.refuse(row, "the sd " + number_text(deviation) + " is " +
                           (deviation > 0 ? "too small" : "not positive") +
                           "; give exact values with --fix");

@@ -10,9 +10,6 @@
 namespace gmrf {
 namespace {
 
-/// The precision of a smaller deviation, or the variance of a larger one, would overflow.
-constexpr double smallest_deviation = 1e-150;
-
 void import_deviations(Observations& observations, const VectorView& deviations, Tasks& tasks) {
   const Index count = observations.rows.columns();
   const bool is_shared = deviations.rows == 1;

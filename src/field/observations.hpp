@@ -5,6 +5,9 @@
 
 namespace gmrf {
 
+/// The precision of a smaller deviation, or the variance of a larger one, would overflow.
+constexpr double smallest_deviation = 1e-150;
+
 /// Data about a definition's δ: residuals = Aδ + ε.
 struct Observations {
   SparseMatrix rows;  ///< Aᵀ, on the free nodes.

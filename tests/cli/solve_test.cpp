@@ -157,6 +157,8 @@ BOOST_AUTO_TEST_CASE(a_bad_table_is_named_with_its_line) {
   check("--sum-to-zero --fix", "1,1\n2,1\n3,1\n", "in.csv: ");
   check("--observe", "1,2\n", "in.csv:1: expected the columns node,value,sd");
   check("--observe", "1,2,1\n1,2,0\n", "in.csv:2: the sd 0 is not positive");
+  check("--observe", "1,2,1e-152\n", "in.csv:1: the sd 1e-152 is too small");
+  check("--observe", "1,2,1e200\n", "in.csv:1: the sd 1e+200 is too large");
   check("--observe", "node,value,variance\n1,2,4\n", "sd");
 }
 
