@@ -131,10 +131,16 @@ void measure_job(const Request& request) {
   check_variances(variances);
 }
 
+/// The first run may pay for memory that the system has yet to supply; the driver keeps the less.
+void measure_twice(const Request& request) {
+  measure_job(request);
+  measure_job(request);
+}
+
 }  // namespace
 }  // namespace bench
 }  // namespace gmrf
 
 int main(int argc, char** argv) {
-  return gmrf::bench::run_task(argc, argv, {{"span", gmrf::bench::measure_job}});
+  return gmrf::bench::run_task(argc, argv, {{"span", gmrf::bench::measure_twice}});
 }
