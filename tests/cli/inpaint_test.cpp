@@ -63,7 +63,11 @@ BOOST_AUTO_TEST_CASE(transparent_pixels_are_missing_without_a_mask) {
   BOOST_TEST(read_row() == (Samples{10, 128, 20, 255, 30, 255}));
   write_row("middle.png", {0, 255, 0});
   run("inpaint in.png middle.png -o out.png");
-  BOOST_TEST(read_row() == (Samples{10, 128, 20, 0, 30, 255}));
+  BOOST_TEST(read_row() == (Samples{10, 128, 20, 255, 30, 255}));
+  // Here transparency goes on outside the mask, so it belongs to the picture.
+  write_row("in.png", {10, 0, 99, 0, 30, 255}, 8, true);
+  run("inpaint in.png middle.png -o out.png");
+  BOOST_TEST(read_row() == (Samples{10, 0, 20, 0, 30, 255}));
 }
 
 BOOST_AUTO_TEST_CASE(samples_and_sds_get_their_own_files) {

@@ -35,6 +35,19 @@ void for_changes(const ImageView& image, const Inpainting& result,
   }
 }
 
+/// If every transparent pixel is under the mask, they were erased, and their fill should show.
+/// Otherwise transparency is part of the picture.
+void reveal_erased(io::Picture& picture, const Mask& marked) {
+  if (!picture.has_alpha) return;
+  std::vector<Index> erased;
+  for (Index p = 0; p < picture.pixels(); ++p) {
+    if (!picture.is_transparent(p)) continue;
+    if (marked[p] == 0) return;
+    erased.push_back(p);
+  }
+  for (const Index p : erased) picture.set(p, picture.colours, picture.maximum());
+}
+
 class PictureSource final : public Source {
  public:
   PictureSource(const io::InputFile& file, const Options& options)
@@ -79,6 +92,7 @@ class PictureSource final : public Source {
     io::Picture filled = picture_;
     for_changes(image, result, values, marked,
                 [&](Index p, int c, double value) { filled.set(p, c, value); });
+    reveal_erased(filled, marked);
     io::write_picture(file, format, std::move(filled));
   }
 
