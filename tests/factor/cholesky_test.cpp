@@ -193,7 +193,7 @@ BOOST_AUTO_TEST_CASE(a_failure_names_the_free_nodes_under_any_ordering) {
   std::vector<int> order{0, 1, 2, 3, 4};
   do {
     CHECK_MESSAGE(NotPositiveDefinite, Cholesky(Analysis(precision, order), precision),
-                  "singular: nodes 3 and 4 can move together");
+                  "precision: nodes 3 and 4 can move together");
   } while (std::ranges::next_permutation(order).found);
 }
 
