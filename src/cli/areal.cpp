@@ -101,6 +101,12 @@ ArealResult fit_table(const Graph& graph, const std::vector<Index>& regions, con
   const std::vector<Buffer<double>> columns = table.numbers(names, tasks);
   const std::size_t first_covariate = names.size() - arguments.covariates.size();
   check_complete(table, columns, names, first_covariate);
+  if (settings.family != Family::gaussian && std::ranges::count(columns[0], 0.0) > 0 &&
+      std::ranges::all_of(columns[0],
+                          [](double count) { return count == 0 || std::isnan(count); })) {
+    table.file().refuse("every count in the column " + io::excerpt(arguments.value) +
+                        " is 0, so there is no rate to estimate");
+  }
   std::vector<double> covariates;
   for (std::size_t k = first_covariate; k < names.size(); ++k)
     covariates.insert(covariates.end(), columns[k].begin(), columns[k].end());

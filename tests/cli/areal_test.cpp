@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "cli/program.hpp"
 
@@ -138,6 +139,56 @@ BOOST_AUTO_TEST_CASE(bad_data_are_refused_by_line_or_column) {
   check("5,2,1,\n", "--id id --covariates x", "bad.csv:6: the column");
   check(last_rows, "--covariates x,x", "x");
   check(last_rows, "--expected E --family gaussian", "--expected needs");
+}
+
+BOOST_AUTO_TEST_CASE(counts_without_a_finite_fit_are_refused_by_column) {
+  write("bad.csv",
+        "id,y,n,none,x,group\n1,0,5,0,0.1,1\n2,0,5,0,0.7,1\n3,4,5,0,0.2,0\n4,0,5,0,0.9,0\n5,2,5,,0."
+        "5,0\n6,1,5,0,0.3,0\n");
+  for (const char* sizes : {"--expected n", "--trials n"}) {
+    for (const char* method : {"bayes", "reml", "ml"}) {
+      const std::string command = std::string("areal ring.graph bad.csv --id id -o out.csv ") +
+                                  sizes + " --method " + method;
+      check_refused(command + " --value y --covariates x,group",
+                    "bad.csv: the covariate group sets apart");
+      check_refused(command + " --value none", "none");
+    }
+  }
+  check_refused("areal ring.graph bad.csv --id id -o out.csv --value n --trials n",
+                "bad.csv: every trial");
+}
+
+// Under a flat prior on the intercept, the posterior mean of its score, Σ (y − E · risk), is 0.
+BOOST_AUTO_TEST_CASE(risks_of_sparse_counts_add_up_to_the_cases) {
+  constexpr int size = 100;
+  std::mt19937 random(1);
+  std::string graph = "100\n100 0\n";  // A ring, and a lone region.
+  std::string rows = "id,y,E\n100,0,1\n100,,1\n100,0,1e-30\n";
+  double cases = 0;
+  for (int id = 1; id < size; ++id) {
+    graph += std::to_string(id) + " 2 " + std::to_string(id % (size - 1) + 1) + " " +
+             std::to_string(id == 1 ? size - 1 : id - 1) + "\n";
+    const auto count = random() % 10 == 0 ? 5 + random() % 10 : 0;
+    rows += std::to_string(id) + "," + std::to_string(count) + ",1\n";
+    cases += static_cast<double>(count);
+  }
+  write("sparse.graph", graph);
+  write("sparse.csv", rows);
+  for (const char* method : {"bayes", "reml"}) {
+    std::string output = run(
+        std::string("areal sparse.graph sparse.csv --id id --value y --expected E -o - --method ") +
+        method);
+    output.replace(output.find(",,"), 2, ",0,");
+    const auto columns = columns_of(output);
+    const std::vector<double>& risks = columns[7];
+    double total = risks[0];
+    for (std::size_t row = 3; row < risks.size(); ++row) total += risks[row];
+    check_close({total}, {cases}, 0.1 * cases);
+    for (const std::size_t row : {1, 2}) {
+      BOOST_TEST(risks[row] > std::exp(columns[3][row]));
+      BOOST_TEST(risks[row] < 1.001 * std::exp(columns[6][row]));
+    }
+  }
 }
 
 // Published in the manual of R's spatialreg.

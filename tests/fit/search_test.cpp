@@ -191,10 +191,6 @@ BOOST_AUTO_TEST_CASE(a_fit_that_does_not_converge_is_an_error) {
   BOOST_CHECK_THROW(Fit(regression(100), {.most_evaluations = 3}), NotConverged);
   BOOST_CHECK_THROW(Fit(regression(), {}, [](int count, double /*value*/) { return count < 3; }),
                     Cancelled);
-  Regression zeros = Regression::poisson({0, 0, 0, 0});
-  BOOST_CHECK_THROW(Fit(zeros.add("group", independent(2), cycle(4, 2)).add_intercept()),
-                    NotConverged);
-  BOOST_CHECK_THROW(Fit(zeros, {.method = Method::ml}), NotConverged);
   table.setZero();
   table.colwise() += means;  // No noise at all.
   BOOST_CHECK_THROW(Fit{regression()}, NotConverged);
@@ -237,6 +233,10 @@ BOOST_AUTO_TEST_CASE(bad_data_are_refused_by_row_or_by_name) {
                       "noise.sd, group.sd"));
   BOOST_TEST(mentions(refusal([&] { static_cast<void>(Fit(regression()).predict({})); }),
                       "1 fields, but 0"));
+  Regression zeros = Regression::poisson({0, 0, 0, 0});
+  zeros.add("group", independent(2), cycle(4, 2)).add_intercept();
+  BOOST_TEST(mentions(refused(zeros), "every count is 0"));
+  BOOST_TEST(mentions(refused(zeros, {.method = Method::ml}), "every count is 0"));
   // One season is never seen.
   Regression gaps = Regression::gaussian({1, 2, 4, 3});
   BOOST_CHECK_THROW(Fit(gaps.add("seasons", seasonal(8, 4), std::vector{0, 1, 4, 5})),
