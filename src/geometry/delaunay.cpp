@@ -77,13 +77,31 @@ Triangles planar_delaunay(std::span<const Point> points, std::span<const std::in
   return triangles;
 }
 
-/// Stereographic projection keeps circles, and so empty circles. It is taken from the point most
-/// opposite to the others, where stretching costs least.
+/// Of the points most opposite to `sum` and to each axis, the one farthest from its neighbours.
+std::int32_t loneliest(std::span<const Point> points, std::span<const std::int32_t> names,
+                       const Point& sum) {
+  std::int32_t best = 0;
+  double widest = -1;
+  for (const Point& away : {sum, Point{1, 0, 0}, Point{0, 1, 0}, Point{0, 0, 1}}) {
+    const std::int32_t candidate =
+        *std::ranges::min_element(names, {}, [&](Index i) { return dot(points[i], away); });
+    double gap = HUGE_VAL;
+    for (const std::int32_t i : names) {
+      if (i != candidate) gap = std::min(gap, length(points[i] - points[candidate]));
+    }
+    if (gap <= widest) continue;
+    widest = gap;
+    best = candidate;
+  }
+  return best;
+}
+
+/// Stereographic projection keeps circles, and so empty circles. It is taken from a point far from
+/// the others, where stretching costs least.
 Triangles spherical_delaunay(std::span<const Point> points, std::vector<std::int32_t> names) {
   Point sum{};
   for (const Point& point : points) sum = sum + point;
-  const std::int32_t pole =
-      *std::ranges::min_element(names, {}, [&](Index i) { return dot(points[i], sum); });
+  const std::int32_t pole = loneliest(points, names, sum);
   names.erase(names.begin() + pole);
   const auto [east, north] = tangents(unit(points[pole]));
   std::vector<Point> projected;

@@ -66,9 +66,15 @@ Mesh Mesh::triangulate(Domain domain, const MatrixView& points) {
 
 Mesh Mesh::around(Domain domain, const MatrixView& points, const MeshSettings& settings,
                   const MatrixView& beyond) {
-  std::vector<Vertex> vertices =
-      graded_vertices(domain, in_space(domain, points), settings, in_space(domain, beyond));
+  std::vector<Point> inner = in_space(domain, points);
+  std::vector<Point> outer = in_space(domain, beyond);
+  // Far from the origin, rounding would bend the straight boundary and line it with slivers.
+  const Point centre = domain == Domain::plane && !inner.empty() ? Bounds(inner).centre() : Point{};
+  for (Point& point : inner) point = point - centre;
+  for (Point& point : outer) point = point - centre;
+  std::vector<Vertex> vertices = graded_vertices(domain, std::move(inner), settings, outer);
   std::vector<Triangle> triangles = delaunay(domain, vertices);
+  for (Vertex& vertex : vertices) vertex = vertex + centre;
   return {domain, std::move(vertices), std::move(triangles)};
 }
 

@@ -23,7 +23,22 @@ constexpr double points_per_vertex = 0.5;
 constexpr double least_sample = 20'000;
 
 /// Triangles are not cut below this share of the first ones; triangulation could not resolve them.
-constexpr double least_edge = 1e-6;
+/// The sphere's loses more digits, to its projection.
+constexpr double least_planar_edge = 5e-8;
+constexpr double least_spherical_edge = 1e-6;
+
+/// The usual density is one that this share of the points reach, judged at this many of them.
+constexpr double usual_share = 0.9;
+constexpr Index density_probes = 100;
+
+/// Points whose radius is within this factor of what their usual density needs are one region.
+constexpr double most_spread = 1.25;
+
+/// A field has no variance in a triangle far wider than its range, so a stray's value would pass
+/// for noise. Triangles close in on strays down to this share of the occupied radius, for at most
+/// this share of the vertices.
+constexpr double stray_edge = 0.25;
+constexpr double stray_budget = 0.3;
 
 double farthest(std::span<const Point> points, const Point& centre) {
   double distance = 0;
@@ -36,6 +51,7 @@ struct Cell {
   double edge;
   double count;  ///< The points nearby, or an estimate where they are few.
   std::vector<std::int32_t> nearby;
+  bool is_for_stray = false;
 
   /// Interpolation errs by about the edge at each point, for the roughest fields.
   [[nodiscard]] double urgency() const { return count * edge; }
@@ -48,25 +64,29 @@ class Refinement {
       : domain_(domain),
         points_(points),
         vertices_(std::move(vertices)),
-        radius_(farthest(points, Bounds(points).centre())) {
+        radius_(occupied_radius(points)) {
     Cell whole{{},
                2 * Corners(vertices_, triangles[0]).longest_edge(),
                static_cast<double>(points.size()),
                {}};
     for (std::int32_t i = 0; i < std::ssize(points); ++i) whole.nearby.push_back(i);
-    shortest_ = least_edge * whole.edge;
+    shortest_ = (domain == Domain::sphere ? least_spherical_edge : least_planar_edge) * whole.edge;
     for (const Mesh::Triangle& triangle : triangles) add(triangle, whole);
   }
 
   std::vector<Point> run(Index nodes) && {
+    Index spent_on_strays = 0;
     while (std::ssize(vertices_) < nodes && !heap_.empty()) {
       std::ranges::pop_heap(heap_, {}, &Cell::urgency);
       const Cell cell = std::move(heap_.back());
       heap_.pop_back();
+      if (cell.is_for_stray && spent_on_strays > stray_budget * nodes) continue;
+      const Index before = std::ssize(vertices_);
       const auto [a, b, c] = cell.corners;
       const std::int32_t ab = midpoint(a, b);
       const std::int32_t bc = midpoint(b, c);
       const std::int32_t ca = midpoint(c, a);
+      if (cell.is_for_stray) spent_on_strays += std::ssize(vertices_) - before;
       for (const Mesh::Triangle& child :
            {Mesh::Triangle{a, ab, ca}, {ab, b, bc}, {ca, bc, c}, {ab, bc, ca}})
         add(child, cell);
@@ -99,9 +119,11 @@ class Refinement {
     if (cell.nearby.size() >= std::min<double>(fewest_points, points_.size())) {
       cell.count = cell.nearby.size();
     } else {
-      cell.nearby = {};
+      if (cell.edge < stray_edge * radius_) cell.nearby = {};
       // Empty space far larger than the points' own region must not take the vertices.
       cell.count = std::min(cell.count, fewest_points * std::pow(radius_ / cell.edge, 2));
+      cell.is_for_stray = !cell.nearby.empty() && cell.count < 1;
+      if (cell.is_for_stray) cell.count = 1;
     }
     heap_.push_back(std::move(cell));
     std::ranges::push_heap(heap_, {}, &Cell::urgency);
@@ -110,7 +132,7 @@ class Refinement {
   Domain domain_;
   std::span<const Point> points_;
   std::vector<Point> vertices_;
-  double radius_;  ///< Of the points.
+  double radius_;  ///< Of the region that the points occupy.
   double shortest_ = 0;
   std::vector<Cell> heap_;
   std::unordered_map<std::int64_t, std::int32_t> midpoints_;  ///< By an edge's two ends.
@@ -153,6 +175,25 @@ void thin(std::vector<Point>& points, double count) {
 }
 
 }  // namespace
+
+double occupied_radius(std::span<const Point> points) {
+  const Index count = std::ssize(points);
+  const Index neighbours = std::min(static_cast<Index>(fewest_points), count - 1);
+  const Index probes = std::min(density_probes, count);
+  std::vector<double> reaches;  // Squared, from each probe to the last of its neighbours.
+  std::vector<double> squares(count);
+  for (Index k = 0; k < probes; ++k) {
+    const Point& probe = points[(2 * k + 1) * count / (2 * probes)];
+    std::ranges::transform(points, squares.begin(),
+                           [&](const Point& point) { return dot(point - probe, point - probe); });
+    std::ranges::partial_sort(squares, squares.begin() + neighbours + 1);
+    reaches.push_back(squares[neighbours]);
+  }
+  const auto usual = reaches.begin() + static_cast<Index>(usual_share * (probes - 1));
+  std::ranges::nth_element(reaches, usual);
+  return std::min(farthest(points, Bounds(points).centre()),
+                  most_spread * std::sqrt(*usual * count / neighbours));
+}
 
 std::vector<Point> graded_vertices(Domain domain, std::vector<Point> points,
                                    const MeshSettings& settings, std::span<const Point> beyond) {

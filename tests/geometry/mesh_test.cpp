@@ -173,6 +173,16 @@ BOOST_AUTO_TEST_CASE(a_mesh_for_a_small_region_covers_the_sphere) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(small_regions_at_opposite_ends_of_the_sphere_are_both_resolved) {
+  Random random(6);
+  MatrixXd points = (0.01 * random_matrix(300, 2, random)).rowwise() + Eigen::RowVector2d(10, 50);
+  points.topRows(150).rowwise() -= Eigen::RowVector2d(180, 100);
+  const Mesh mesh = Mesh::around(Domain::sphere, points);
+  BOOST_TEST(open_edges(mesh) == 0);
+  BOOST_TEST(spacing_at(mesh, 10, 50) < 0.005);
+  BOOST_TEST(spacing_at(mesh, -170, -50) < 0.005);
+}
+
 BOOST_AUTO_TEST_CASE(the_spheres_first_harmonics_have_eigenvalue_two) {
   Random random(5);
   const Mesh mesh = Mesh::around(Domain::sphere, degrees(1000, random));

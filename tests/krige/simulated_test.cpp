@@ -27,7 +27,8 @@ MatrixXd correlations(const MatrixXd& points, double range) {
   MatrixXd result(points.rows(), points.rows());
   for (Index j = 0; j < points.rows(); ++j) {
     for (Index i = 0; i <= j; ++i) {
-      const double x = std::sqrt(8.0) * (points.row(i) - points.row(j)).norm() / range;
+      const double ranges = (points.row(i) - points.row(j)).norm() / range;
+      const double x = std::sqrt(8.0) * std::min(ranges, 100.0);  // Beyond it K₁ may throw.
       result(i, j) = result(j, i) = x == 0 ? 1 : x * std::cyl_bessel_k(1.0, x);
     }
   }
@@ -198,6 +199,30 @@ BOOST_AUTO_TEST_CASE(two_scales_get_more_than_one_range) {
   const Kriging kriging({points}, experiment.values);
   experiment.check(kriging.predict({points}));
   BOOST_TEST((is_kept(kriging, "broad field") || is_kept(kriging, "detail range")));
+}
+
+BOOST_AUTO_TEST_CASE(far_apart_sites_and_strays_match_dense_kriging) {
+  Random random(9);
+  const MatrixXd plot = uniform_points(400, random);
+  MatrixXd sites = plot;
+  for (Index i = 0; i < sites.rows(); i += 2) sites(i, 0) += 1000;
+  MatrixXd strays = plot;
+  strays.topRows(2) << -5e3, -5e4, 300, 20;
+  for (const MatrixXd& points : {sites, strays}) {
+    const Experiment experiment(correlations(points, 0.5), 200, 0.1, random);
+    const Kriging kriging({points}, experiment.values, {.nodes = 6000, .trend = false});
+    experiment.check(kriging.predict({points}));
+    BOOST_TEST(miss(kriging.summary().parameters, "field.range", 0.5) < 3);
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_far_origin_does_not_matter, Survey) {
+  settings.nodes = 0;
+  const Prediction expected = fit().predict({points, covariates});
+  points = (0.01 * points).rowwise() + Eigen::RowVector2d(5e6, 4e7);
+  const Prediction prediction = fit().predict({points, covariates});
+  BOOST_TEST(difference(as_vector(prediction.mean), as_vector(expected.mean)) < 0.02);
+  BOOST_TEST(difference(as_vector(prediction.sd), as_vector(expected.sd)) < 0.02);
 }
 
 BOOST_AUTO_TEST_CASE(pure_noise_and_noiseless_values_are_fitted) {

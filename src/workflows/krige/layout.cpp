@@ -1,6 +1,7 @@
 #include "workflows/krige/layout.hpp"
 
 #include "geometry/elements.hpp"
+#include "geometry/refinement.hpp"
 #include "geometry/space.hpp"
 #include "gmrf/models/spatial.hpp"
 
@@ -34,9 +35,10 @@ constexpr double vertices_per_knot = 100;
 /// How far the nodes reach beyond the data, as a multiple of its radius.
 constexpr double margin = 1;
 
-Index count_places(std::vector<Point> points) {
+std::vector<Point> without_repeats(std::vector<Point> points) {
   std::ranges::sort(points);
-  return std::unique(points.begin(), points.end()) - points.begin();
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  return points;
 }
 
 /// Every `step`-th knot or so, with both ends.
@@ -58,8 +60,12 @@ Layout on_lattice(const Grid& grid, const Bounds& data, Index places, const Matr
   }
   const double step = std::sqrt(
       std::clamp<double>(static_cast<double>(grid.size()) / least_coarse_nodes, 1, coarsening));
-  return {Nodes(grid.extended(reach)), Nodes(coarsened(grid, step).extended(reach)), std::nullopt,
-          data.diagonal(), places};
+  return {Nodes(grid.extended(reach)),
+          Nodes(coarsened(grid, step).extended(reach)),
+          std::nullopt,
+          data.diagonal(),
+          data.diagonal(),
+          places};
 }
 
 /// Knots over the times of the data and of the predictions.
@@ -118,10 +124,10 @@ Projections Layout::project(const MatrixView& points, const VectorView& when,
 
 Layout lay_out(const Sample& sample, const Places& beyond, Index nodes) {
   const MatrixView points = sample.points.view();
-  const std::vector<Point> places = in_space(sample.domain, points);
+  const std::vector<Point> places = without_repeats(in_space(sample.domain, points));
   const Bounds bounds(places);
   if (bounds.diagonal() == 0) throw InvalidInput("every value is at the same place");
-  const Index distinct = count_places(places);
+  const Index distinct = std::ssize(places);
   if (nodes == 0 && sample.domain == Domain::plane && sample.times.empty() &&
       distinct >= fewest_for_lattice) {
     if (const std::optional<Grid> grid =
@@ -132,18 +138,20 @@ Layout lay_out(const Sample& sample, const Places& beyond, Index nodes) {
   const auto mesh_of = [&](Index vertices) {
     return Nodes(Mesh::around(sample.domain, points, {vertices, margin}, beyond.points));
   };
+  const double extent = 2 * occupied_radius(places);
   const Index wanted = std::min(least_vertices + vertices_per_place * distinct, most_vertices);
   if (sample.times.empty()) {
     if (nodes == 0) nodes = wanted;
-    return {mesh_of(nodes), mesh_of(std::max(nodes / coarsening, least_coarse_nodes)), std::nullopt,
-            bounds.diagonal(), distinct};
+    return {mesh_of(nodes), mesh_of(std::max(nodes / coarsening, least_coarse_nodes)),
+            std::nullopt,   bounds.diagonal(),
+            extent,         distinct};
   }
   const Index budget =
       std::min(least_space_time_nodes + vertices_per_place * sample.size(), most_space_time_nodes);
   Grid times = time_knots(sample, beyond.times, budget);
   const Nodes mesh = mesh_of(
       nodes > 0 ? nodes : std::clamp(budget / times.size(), least_vertices_at_a_time, wanted));
-  return {mesh, mesh, std::move(times), bounds.diagonal(), distinct};
+  return {mesh, mesh, std::move(times), bounds.diagonal(), extent, distinct};
 }
 
 }  // namespace gmrf::krige

@@ -49,6 +49,7 @@ struct Layout {
   Nodes second;  ///< For the second field: coarse, or with time the fine nodes again.
   std::optional<Grid> times;
   double diameter;  ///< Of the data.
+  double extent;    ///< The same, without the empty space between far-apart clusters and strays.
   Index places;     ///< The different points among them.
 
   [[nodiscard]] Projections project(const MatrixView& points, const VectorView& when,

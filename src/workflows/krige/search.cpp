@@ -34,7 +34,8 @@ constexpr double most_diameters = 3;
 constexpr double most_spacings = 1000;
 
 /// Where searches start. A ratio of exactly 1 would leave the angle without a gradient.
-constexpr double starting_range = 0.15;  // diameters
+constexpr double starting_range =
+    0.15;  // of the data's extent, or for the broad field their diameter
 constexpr double starting_ratio = 1.3;
 constexpr double starting_angle = std::numbers::pi / 8;
 constexpr double range_separation = 4;  // between a short range and the longer one beside it
@@ -98,7 +99,7 @@ class Search {
   [[nodiscard]] Choice one_field() const {
     Choice best = fit({}, {{"noise.sd", sd_ / 2},
                            {"field.sd", sd_},
-                           {"field.range", starting_range * layout_.diameter},
+                           {"field.range", starting_range * layout_.extent},
                            {"field.time_correlation", 0.5}});
     try_anisotropy(best);
     if (!layout_.times) try_detail(best);
