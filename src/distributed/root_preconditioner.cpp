@@ -123,7 +123,7 @@ PetscErrorCode RootPreconditioner::apply_factors(Vec residual, Vec result) const
 PetscErrorCode RootPreconditioner::apply(PC shell, Vec residual, Vec result) {
   PetscFunctionBeginUser;
   const RootPreconditioner* self = nullptr;
-  PetscCall(PCShellGetContext(shell, &self));
+  PetscCall(PCShellGetContext(shell, static_cast<void*>(&self)));
   if (self->outer_ == nullptr) PetscFunctionReturn(self->apply_factors(residual, result));
   PetscCall(PCApply(self->outer_, residual, result));
   PetscCall(MatResidual(self->matrix_, residual, result, self->remainder_));

@@ -93,7 +93,8 @@ void pin_dominant_nodes(Plan& plan, const Definition& definition) {
   std::ranges::sort(pins, std::greater(), &Pin::weight);
   pins.insert(pins.end(), plan.alterations.pins.begin(), plan.alterations.pins.end());
   std::ranges::stable_sort(pins, {}, &Pin::node);
-  pins.erase(std::ranges::unique(pins, {}, &Pin::node).begin(), pins.end());
+  const auto share_node = [](const Pin& a, const Pin& b) { return a.node == b.node; };
+  pins.erase(std::unique(pins.begin(), pins.end(), share_node), pins.end());
   plan.alterations.pins = std::move(pins);
 }
 
@@ -144,7 +145,7 @@ Partition join_components(Plan& plan, const Definition& definition, Partition co
         spanned.push_back(components.part_of(nodes[k]));
     }
     std::ranges::sort(spanned);
-    spanned.erase(std::ranges::unique(spanned).begin(), spanned.end());
+    spanned.erase(std::unique(spanned.begin(), spanned.end()), spanned.end());
     if (allows_global && spanned.size() > few_components) {
       plan.global_constraints.push_back(row);
       continue;

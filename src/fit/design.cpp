@@ -13,6 +13,7 @@ constexpr Index columns_per_task = 2048;
 SparseMatrix whole_projection(const RegressionData& data, const Options& options) {
   if (data.components.empty()) throw InvalidInput("a regression needs at least one field");
   std::vector<SparseMatrix> projections;
+  projections.reserve(data.components.size());
   for (const Component& component : data.components) projections.push_back(*component.projection);
   Tasks tasks(options);
   return stack_projections(projections, data.rows(), tasks);
@@ -20,6 +21,7 @@ SparseMatrix whole_projection(const RegressionData& data, const Options& options
 
 SparseMatrix stacked_trait(const RegressionData& data, SparseView ModelTraits::*trait) {
   std::vector<SparseMatrix> blocks;
+  blocks.reserve(data.components.size());
   for (const Component& component : data.components) {
     blocks.push_back(trait_columns(component.model->traits().*trait, component.model->size()));
   }
@@ -53,6 +55,7 @@ Eigen::VectorXd unobserved_nodes(const RegressionData& data, const SparseMatrix&
 ConstrainedPattern posterior_pattern(const RegressionData& data, const SparseMatrix& by_row,
                                      const SparseMatrix& by_node, const Options& options) {
   std::vector<SparseMatrix> blocks;
+  blocks.reserve(data.components.size());
   for (const Component& component : data.components) {
     const std::shared_ptr<const Pattern>& pattern = component.model->stored_pattern();
     blocks.push_back({pattern, Buffer<double>(pattern->entries(), 1.0)});

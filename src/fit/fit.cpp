@@ -53,6 +53,7 @@ std::vector<Estimate> estimates_of(const std::vector<Named>& named, const Margin
   const std::vector<double> means = marginals.means();
   const std::vector<double> variances = marginals.variances();
   std::vector<Estimate> estimates;
+  estimates.reserve(named.size());
   for (std::size_t k = 0; k < named.size(); ++k)
     estimates.push_back({named[k].name, means[k], std::sqrt(variances[k])});
   return estimates;

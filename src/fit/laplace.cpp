@@ -36,7 +36,7 @@ constexpr double confounded_fraction = 1e-14;
                                   list_of_places("node", nodes.size()) + " of " + component.name,
                               nodes);
   }
-  throw error;
+  throw NotPositiveDefinite(error.cause(), error.text(), error.places());
 }
 
 }  // namespace

@@ -117,13 +117,16 @@ double Objective::value(const VectorXd& point) {
 }
 
 double Objective::try_value(const VectorXd& point) {
+  constexpr double impossible = -std::numeric_limits<double>::infinity();
   try {
     return value(point);
   } catch (const NotPositiveDefinite&) {
+    return impossible;
   } catch (const NotConverged&) {
+    return impossible;
   } catch (const InvalidInput&) {  // What held at the start has been lost to rounding.
+    return impossible;
   }
-  return -std::numeric_limits<double>::infinity();
 }
 
 VectorXd Objective::gradient() {

@@ -80,6 +80,7 @@ void LinearModel::gradient(ParameterValues theta, std::span<const double> weight
                            std::span<double> result, const Options& options) const {
   Tasks tasks(options);
   std::vector<double> traces;
+  traces.reserve(terms_.size());
   for (const SparseMatrix& term : terms_) {
     traces.push_back(
         sum_over(std::ssize(weights), tasks, [&](Index e) { return weights[e] * term.values[e]; }));

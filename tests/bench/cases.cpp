@@ -196,7 +196,7 @@ Matrix make_case(const std::string& name) {
   }
   const std::size_t dash = name.rfind('-');
   const auto generator = generators.find(name.substr(0, dash));
-  const int size = std::atoi(name.substr(dash + 1).c_str());
+  const int size = static_cast<int>(std::strtol(name.substr(dash + 1).c_str(), nullptr, 10));
   if (generator == generators.end() || size < 1) {
     throw std::invalid_argument("there is no case named " + name);
   }

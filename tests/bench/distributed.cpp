@@ -161,11 +161,11 @@ int main(int count, char** words) {
   using namespace gmrf::bench;
   const std::map<std::string, void (*)(PetscInt)> tasks{
       {"cube", cube}, {"exact", exact}, {"matern", matern}};
-  if (count < 3 || !tasks.contains(words[1]) || std::atoi(words[2]) < 2) {
+  if (count < 3 || !tasks.contains(words[1]) || std::strtol(words[2], nullptr, 10) < 2) {
     std::cerr << "usage: bench_distributed cube|exact|matern SIDE [PETSc's options]\n";
     return 2;
   }
   gmrf::distributed::check(PetscInitialize(&count, &words, nullptr, nullptr));
-  tasks.at(words[1])(std::atoi(words[2]));
+  tasks.at(words[1])(std::stoi(words[2]));
   return PetscFinalize();
 }

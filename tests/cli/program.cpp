@@ -14,6 +14,7 @@ Outcome Program::shell(const std::string& command) const {
   const std::string line = "cd '" + path() + "' && PATH='" GMRF_PROGRAM_FOLDER "':$PATH && (" +
                            command + ") >'" + streams.path("out") + "' 2>'" + streams.path("err") +
                            "'";
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests use pipes and redirection, as users do.
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, streams.read("out"), streams.read("err")};
 }

@@ -226,7 +226,7 @@ BOOST_AUTO_TEST_CASE(a_deep_tree_needs_only_a_small_stack) {
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 128 << 10);
+  pthread_attr_setstacksize(&attributes, 1 << 20);  // Part goes to the BLAS's thread-local data.
   pthread_t thread{};
   BOOST_TEST_REQUIRE(pthread_create(&thread, &attributes, run, &job) == 0);
   pthread_join(thread, nullptr);

@@ -110,7 +110,7 @@ BOOST_AUTO_TEST_CASE(a_deep_tree_on_a_small_stack) {
   job.precision.coeffRef(0, 0) += 1;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 256 << 10);
+  pthread_attr_setstacksize(&attributes, 1 << 20);  // Part goes to the BLAS's thread-local data.
   const auto run = [](void* argument) -> void* {
     Job& work = *static_cast<Job*>(argument);
     work.variances = Field(work.precision).variances();

@@ -131,8 +131,8 @@ BOOST_AUTO_TEST_CASE(gaussian_data_match_universal_kriging) {
 
 BOOST_AUTO_TEST_CASE(exact_data_with_gaps_match_universal_kriging) {
   const ModelPointer model = sar(lattice_graph(6));
-  std::vector<Index> sites;
-  for (Index row = 0; row < rows; ++row) sites.push_back(row * 7 % 36);
+  std::vector<Index> sites(rows);
+  for (Index row = 0; row < rows; ++row) sites[row] = row * 7 % 36;
   const VectorXd values = draws.normals(rows);
   const VectorXd theta{{0.8, 0.2}};
   Regression regression = Regression::exact(with_gaps(values));

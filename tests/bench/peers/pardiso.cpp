@@ -55,9 +55,9 @@ class Solver {
     const int silent = 0;
     const int size = upper_rows_.size();
     int error = 0;
-    pardiso(handle_.data(), &one, &one, &positive_definite, &step, &size, upper_rows_.values.data(),
-            upper_rows_.starts.data(), upper_rows_.rows.data(), nullptr, &columns, settings_.data(),
-            &silent, given, result, &error);
+    pardiso(static_cast<void*>(handle_.data()), &one, &one, &positive_definite, &step, &size,
+            upper_rows_.values.data(), upper_rows_.starts.data(), upper_rows_.rows.data(), nullptr,
+            &columns, settings_.data(), &silent, given, result, &error);
     return error;
   }
 
