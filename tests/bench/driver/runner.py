@@ -1,6 +1,7 @@
 """Runs the benchmark's programs, one at a time, and keeps each side's best figures."""
 
 import math
+import mmap
 import os
 import subprocess
 import sys
@@ -15,7 +16,21 @@ BEATEN = 1.25
 # These pin OpenBLAS to a slower kernel than it would choose.
 PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
+# About the most that a large job touches.
+WARMED_BYTES = 1200 << 20
+
 Command = list[str | Path]
+
+
+def warm_memory() -> None:
+    """Touches memory and frees it, so that a job's time does not depend on what ran before it.
+
+    A virtual machine's host may take back memory that has been free for a few seconds, and the
+    next program to touch it waits several times as long.
+    """
+    with mmap.mmap(-1, WARMED_BYTES, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[:: mmap.PAGESIZE] = bytes(WARMED_BYTES // mmap.PAGESIZE)
 
 
 class Figures(defaultdict[str, dict[str, float]]):
@@ -90,6 +105,8 @@ class Runner:
                 side.startswith("pardiso") and not Path(command[0]).exists()
             ):
                 continue
+            if command[1:2] == ["job"]:
+                warm_memory()
             for line in (self.output(f"{case}: {side}", command) or "").splitlines():
                 name, value = line.split(maxsplit=1)
                 if name == "#":

@@ -146,7 +146,8 @@ def krige(runner: Runner, case: str, figures: Figures) -> None:
         if not data.exists():
             runner.notes.append("The satellite competition is skipped: its data are absent")
             return
-        runner.run("matern-500", figures, cholmod_sides(runner, "phases", "matern-500"))
+        for task in ("job", "phases"):  # The first saves the orders that the second reads.
+            runner.run("matern-500", figures, cholmod_sides(runner, task, "matern-500"))
     else:
         write_scattered(data, int(case.removeprefix("scattered-")))
     command = [runner.build / "gmrf", "krige", data, "--x", "lon", "--y", "lat", "--value", "train"]
