@@ -47,7 +47,7 @@ std::string data_path(const std::string& name) { return fs::path(GMRF_SHARED_DAT
 boost::test_tools::assertion_result has_real_data(boost::unit_test::test_unit_id test) {
   const bool is_present = fs::exists(GMRF_SHARED_DATA);
   if (!is_present) {
-    std::cout << boost::unit_test::framework::get<boost::unit_test::test_case>(test).p_name
+    std::cout << boost::unit_test::framework::get<boost::unit_test::test_unit>(test).p_name
               << ": skipped, as the real data are absent\n";
   }
   return is_present;
