@@ -10,6 +10,7 @@ option(GMRF_BUILD_TESTS "Build the tests" OFF)
 option(GMRF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(GMRF_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GMRF_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(GMRF_SANITIZE "" CACHE STRING "Sanitizers: address (with undefined behaviour) or thread")
 
 if(GMRF_BUILD_CLI OR GMRF_BUILD_EXAMPLES OR GMRF_BUILD_PYTHON OR GMRF_BUILD_TESTS OR GMRF_BUILD_BENCHMARKS)
   set(GMRF_BUILD_SPATIAL ON)
@@ -29,6 +30,9 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   # useless even in a debug build, and fast math would remove the checks for NaN.
   add_compile_options(-O3 -fno-fast-math)
   add_compile_definitions(NDEBUG)
+endif()
+if(GMRF_SANITIZE)
+  include(cmake/sanitizers.cmake)
 endif()
 
 if(GMRF_BUILD_DISTRIBUTED)

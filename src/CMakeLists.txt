@@ -37,6 +37,10 @@ target_include_directories(gmrf_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gmrf_core PUBLIC gmrf_headers PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)
 # Square roots need not set errno, and a·b + c may be one instruction.
 target_compile_options(gmrf_core PRIVATE -fno-math-errno -ffp-contract=fast)
+if(GMRF_SANITIZE STREQUAL "thread")
+  # ThreadSanitizer reports falsely inside oneTBB; this file tells it what is ordered.
+  set_source_files_properties(support/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
 
 # What users link. It is shared, with hidden internals, so that its Eigen code is never merged with
 # a caller's that was compiled for another instruction set.

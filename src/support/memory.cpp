@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -59,6 +60,20 @@ void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_
 #endif
 }
 
+#ifdef GMRF_SANITIZE_ADDRESS
+
+// Exact blocks from the sanitizer's heap show an overrun. All ones are NaN, or an index of −1,
+// which shows a read before the first write.
+void* allocate_bytes(std::size_t bytes) {
+  return std::memset(::operator new (bytes, std::align_val_t{cache_line}), 0xFF, bytes);
+}
+
+void release_bytes(void* block, std::size_t /*bytes*/) noexcept {
+  ::operator delete (block, std::align_val_t{cache_line});
+}
+
+#else
+
 void* allocate_bytes(std::size_t bytes) {
   if (bytes < huge_page) {
     // malloc is several times faster than aligned_alloc. The byte before the block says how far
@@ -90,6 +105,8 @@ void release_bytes(void* block, std::size_t bytes) noexcept {
     munmap(block, round_up(bytes, huge_page));
   }
 }
+
+#endif
 
 double memory_limit(const Options& options) {
   if (options.memory_limit > 0) return static_cast<double>(options.memory_limit);

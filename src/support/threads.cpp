@@ -9,8 +9,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <memory>
 #include <optional>
 #include <utility>
+
+#ifdef GMRF_SANITIZE_THREAD
+#include <sanitizer/tsan_interface.h>
+#endif
 
 namespace gmrf {
 namespace {
@@ -18,14 +23,42 @@ namespace {
 std::atomic<bool> is_forked_child{false};
 thread_local bool is_inside_task = false;
 
-class TaskScope {
+/// Tells ThreadSanitizer that what precedes a release() happens before what follows an acquire(),
+/// on this object or a copy. It cannot see oneTBB's own ordering, so this file is not instrumented.
+class Ordering {
  public:
-  TaskScope() : was_inside_(std::exchange(is_inside_task, true)) {}
-  TaskScope(const TaskScope&) = delete;
-  TaskScope& operator=(const TaskScope&) = delete;
-  ~TaskScope() { is_inside_task = was_inside_; }
+#ifdef GMRF_SANITIZE_THREAD
+  void release() const { __tsan_release(address_.get()); }
+  void acquire() const { __tsan_acquire(address_.get()); }
 
  private:
+  std::shared_ptr<char> address_ = std::make_shared<char>();
+#else
+  void release() const {}
+  void acquire() const {}
+#endif
+};
+
+/// Lasts until a region's tasks have ended, by an exception too.
+struct Join : Ordering {
+  ~Join() { acquire(); }
+};
+
+class TaskScope {
+ public:
+  TaskScope(const Ordering& start, const Join& join)
+      : join_(join), was_inside_(std::exchange(is_inside_task, true)) {
+    start.acquire();
+  }
+  TaskScope(const TaskScope&) = delete;
+  TaskScope& operator=(const TaskScope&) = delete;
+  ~TaskScope() {
+    is_inside_task = was_inside_;
+    join_.release();
+  }
+
+ private:
+  const Join& join_;
   bool was_inside_;
 };
 
@@ -43,11 +76,14 @@ void enter(int threads, const Region& region) {
 
 struct Spawner {
   tbb::task_group& group;
+  const Join& join;
   FunctionRef<void(Index, Spawn)> body;
 
   void operator()(Index item) const {
-    group.run([this, item] {
-      const TaskScope scope;
+    const Ordering start;
+    start.release();
+    group.run([this, item, start] {
+      const TaskScope scope(start, join);
       body(item, *this);
     });
   }
@@ -71,46 +107,25 @@ int usable_threads(int requested) {
 void parallel_for(int threads, Index count, FunctionRef<void(Index)> body) {
   enter(threads, [&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
+    const Ordering start;
+    const Join join;
+    start.release();
     tbb::parallel_for(
         tbb::blocked_range<Index>(0, count),
         [&](const tbb::blocked_range<Index>& range) {
-          const TaskScope scope;
+          const TaskScope scope(start, join);
           for (Index i = range.begin(); i < range.end(); ++i) body(i);
         },
         tbb::simple_partitioner(), context);
   });
 }
 
-// Threads take the leaves in order, which keeps them in one part of the tree and few results
-// waiting. Whoever finishes a node's last child goes on to the node.
-void parallel_climb(int threads, std::span<const Index> parents, std::span<Index> counters,
-                    FunctionRef<void(Index)> body) {
-  const Index count = std::ssize(parents);
-  std::ranges::fill(counters, 0);
-  for (const Index parent : parents.first(count - 1)) ++counters[parent];
-  std::atomic<Index> next{0};
-  parallel_for(threads, threads, [&](Index /*worker*/) {
-    try {
-      for (Index leaf = next++; leaf < count; leaf = next++) {
-        if (leaf > 0 && parents[leaf - 1] == leaf) continue;
-        Index node = leaf;
-        do {
-          body(node);
-          node = parents[node];
-        } while (node >= 0 && --std::atomic_ref(counters[node]) == 0);
-      }
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  });
-}
-
 void parallel_spawn(int threads, Index first, FunctionRef<void(Index, Spawn)> body) {
   enter(threads, [&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
+    const Join join;
     tbb::task_group group(context);
-    const Spawner spawner{group, body};
+    const Spawner spawner{group, join, body};
     spawner(first);
     group.wait();
   });

@@ -13,7 +13,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 // Sanitizers bring a malloc of their own, which this one must not bypass.
-#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if defined(__GLIBC__) && !defined(GMRF_SANITIZE_ADDRESS) && !defined(GMRF_SANITIZE_THREAD)
 #define GMRF_COUNTS_ALLOCATIONS
 namespace {
 thread_local Index allocations = 0;
