@@ -21,6 +21,7 @@ endfunction()
 
 find_package(hwy REQUIRED)
 
+add_test(NAME layout COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layout/check.cmake)
 gmrf_test(support)
 gmrf_test(sparse)
 gmrf_test(suitesparse)

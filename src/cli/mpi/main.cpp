@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "cli/grammar.hpp"
-#include "distributed/cli/solve.hpp"
+#include "cli/mpi/solve.hpp"
 
 namespace gmrf::distributed {
 namespace {

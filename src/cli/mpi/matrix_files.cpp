@@ -1,4 +1,4 @@
-#include "distributed/cli/matrix_files.hpp"
+#include "cli/mpi/matrix_files.hpp"
 
 #include <petscviewer.h>
 

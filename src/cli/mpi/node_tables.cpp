@@ -1,12 +1,12 @@
-#include "distributed/cli/node_tables.hpp"
+#include "cli/mpi/node_tables.hpp"
 
 #include <algorithm>
 #include <deque>
 #include <numeric>
 #include <optional>
 
+#include "cli/mpi/matrix_files.hpp"
 #include "cli/node_files.hpp"
-#include "distributed/cli/matrix_files.hpp"
 #include "io/matrix_market_header.hpp"
 #include "io/text_writers.hpp"
 

@@ -1,12 +1,12 @@
-#include "distributed/cli/solve.hpp"
+#include "cli/mpi/solve.hpp"
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <optional>
 
 #include "cli/monitor.hpp"
-#include "distributed/cli/matrix_files.hpp"
-#include "distributed/cli/node_tables.hpp"
+#include "cli/mpi/matrix_files.hpp"
+#include "cli/mpi/node_tables.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf::distributed {
