@@ -1,5 +1,4 @@
 // Scratches a photograph, fills the scratches, and draws how sure the fill is.
-#include <algorithm>
 #include <cmath>
 #include <gmrf/workflows/inpaint.hpp>
 #include <iostream>
@@ -25,10 +24,10 @@ std::vector<std::uint8_t> scratches(Index height, Index width) {
 
 /// The photograph with `values` in its holes.
 gmrf::io::Picture with_fill(gmrf::io::Picture photograph, const gmrf::Inpainting& result,
-                            std::vector<double> values) {
-  for (double& value : values)
-    value = std::round(std::clamp<double>(value, 0, photograph.maximum()));
-  result.paste(values, photograph.samples);
+                            const std::vector<double>& values) {
+  for (Index k = 0; k < std::ssize(values); ++k) {
+    photograph.set(result.pixels[k / result.channels], k % result.channels, values[k]);
+  }
   return photograph;
 }
 
@@ -36,11 +35,11 @@ gmrf::io::Picture with_fill(gmrf::io::Picture photograph, const gmrf::Inpainting
 
 int main(int count, char** words) {
   if (count != 3) {
-    std::cerr << "usage: inpaint_photograph OPAQUE.png FOLDER\n";
+    std::cerr << "usage: inpaint_photograph OPAQUE_8_BIT.png FOLDER\n";
     return 2;
   }
   const gmrf::io::Picture photograph = gmrf::io::read_png(gmrf::io::InputFile(words[1]), {});
-  const std::vector<double> values(photograph.samples.begin(), photograph.samples.end());
+  const auto& values = std::get<gmrf::Buffer<std::uint8_t>>(photograph.samples);
   const gmrf::ImageView image{values, photograph.height, photograph.width, photograph.channels()};
 
   const gmrf::Inpainting result =

@@ -95,8 +95,11 @@ GeoRaster::GeoRaster(const InputFile& file) : file_(file) {
   if (!std::filesystem::is_regular_file(file.name())) {
     file.refuse("this is no plain PNG, JPEG or TIFF picture, and other rasters cannot be piped");
   }
-  GMRF_GDAL(CPLSetErrorHandler)(GMRF_GDAL(CPLQuietErrorHandler));
-  GMRF_GDAL(GDALAllRegister)();
+  [[maybe_unused]] static const bool is_registered = [] {
+    GMRF_GDAL(CPLSetErrorHandler)(GMRF_GDAL(CPLQuietErrorHandler));
+    GMRF_GDAL(GDALAllRegister)();
+    return true;
+  }();
   GDALDatasetH opened = GMRF_GDAL(GDALOpen)(file.name().c_str(), GA_ReadOnly);
   if (opened == nullptr) {
     file.refuse("this is not a PNG, JPEG or TIFF picture, nor a raster that GDAL can open: " +

@@ -16,7 +16,7 @@ using Colour = std::array<double, 3>;
 constexpr std::array<Colour, 6> ramp{
     {{0, 0, 0}, {60, 20, 120}, {150, 40, 120}, {225, 85, 60}, {250, 170, 30}, {255, 250, 190}}};
 constexpr Colour ink{0, 0, 0};
-constexpr std::uint16_t paper = 255;
+constexpr std::uint8_t paper = 255;
 
 /// Glyphs of 5 × 7 dots, a row to each number, with the leftmost dot in bit 4.
 constexpr std::string_view alphabet = "0123456789.e+- adimnst";
@@ -86,7 +86,7 @@ void paint(Picture& picture, Index left, Index top, Index width, Index height,
            const Colour& colour) {
   for (Index y = top; y < top + height; ++y) {
     for (Index x = std::max<Index>(left, 0); x < std::min(left + width, picture.width); ++x) {
-      std::ranges::copy(colour, picture.pixel(y * picture.width + x));
+      std::ranges::copy(colour, picture.row(y) + x * colour.size());
     }
   }
 }
@@ -124,12 +124,7 @@ void draw_scale(Picture& picture, Index top, Index dot, const Ticks& ticks) {
 }
 
 Picture blank_picture(Index width, Index height) {
-  Picture picture;
-  picture.width = width;
-  picture.height = height;
-  picture.colours = 3;
-  picture.samples.assign(picture.pixels() * picture.channels(), paper);
-  return picture;
+  return {width, height, 3, false, 8, Buffer<std::uint8_t>(3 * width * height, paper)};
 }
 
 }  // namespace
@@ -175,11 +170,10 @@ Picture tile(const std::vector<Picture>& panels, Index columns) {
       blank_picture(columns * width, (std::ssize(panels) + columns - 1) / columns * height);
   for (Index k = 0; k < std::ssize(panels); ++k) {
     const Picture& panel = panels[k];
-    const Index corner =
-        (k / columns * height + panel_border) * picture.width + k % columns * width + panel_border;
+    const Index left = k % columns * width + panel_border;
+    const Index top = k / columns * height + panel_border;
     for (Index y = 0; y < panel.height; ++y) {
-      std::copy_n(panel.pixel(y * panel.width), panel.width * panel.channels(),
-                  picture.pixel(corner + y * picture.width));
+      std::copy_n(panel.row(y), panel.row_bytes(), picture.row(top + y) + left * panel.channels());
     }
   }
   return picture;

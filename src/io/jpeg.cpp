@@ -132,18 +132,16 @@ Picture read_jpeg(const InputFile& file, const Options& options) {
   if (decoder.arith_code == FALSE && picture.pixels() / DCTSIZE2 > 8 * std::ssize(file.bytes())) {
     file.refuse("the file is too short for its " + picture.shape() + " pixels");
   }
-  // A progressive file's coefficients take as much again as the samples.
+  // A progressive file's coefficients take two bytes for each sample.
   require_memory("reading the " + picture.shape() + " pixels of " + file.name(),
-                 2.0 * sizeof(std::uint16_t) * picture.pixels() * picture.colours, options);
+                 3.0 * picture.pixels() * picture.colours, options);
   read_metadata(decoder, picture);
 
   jpeg_start_decompress(&decoder);
-  picture.samples.resize(picture.pixels() * picture.colours);
-  Bytes row(picture.width * picture.colours);
+  picture.allocate();
   for (Index y = 0; y < picture.height; ++y) {
-    JSAMPROW start = row.data();
-    jpeg_read_scanlines(&decoder, &start, 1);
-    std::ranges::copy(row, picture.pixel(y * picture.width));
+    JSAMPROW row = picture.row(y);
+    jpeg_read_scanlines(&decoder, &row, 1);
   }
   jpeg_finish_decompress(&decoder);
   return picture;
@@ -160,11 +158,9 @@ void write_jpeg(OutputFile& file, const Picture& picture) {
   encoder.comp_info[0].h_samp_factor = encoder.comp_info[0].v_samp_factor = 1;  // Full chroma.
   jpeg_start_compress(&encoder, TRUE);
   write_metadata(encoder, picture);
-  Bytes row(picture.width * picture.colours);
   for (Index y = 0; y < picture.height; ++y) {
-    std::copy_n(picture.pixel(y * picture.width), row.size(), row.begin());
-    JSAMPROW start = row.data();
-    jpeg_write_scanlines(&encoder, &start, 1);
+    auto* row = const_cast<JSAMPROW>(picture.row(y));
+    jpeg_write_scanlines(&encoder, &row, 1);
   }
   jpeg_finish_compress(&encoder);
 }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <string>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "gmrf/support/types.hpp"
@@ -26,11 +27,11 @@ struct Picture {
   int colours = 1;         ///< 1 for grey, or 3.
   bool has_alpha = false;  ///< Opacity follows the colours.
   int depth = 8;           ///< Bits in a sample; 32 means floating point.
-  Buffer<std::uint16_t> samples;
-  std::vector<Chunk> chunks;  ///< Gamma, primaries and pixel size.
-  Buffer<float> reals{};      ///< In place of `samples`, at a depth of 32.
-  Bytes profile{};            ///< An ICC colour profile.
-  Bytes exif{};               ///< From its TIFF header on.
+  /// Of the narrowest type that holds the depth.
+  std::variant<Buffer<std::uint8_t>, Buffer<std::uint16_t>, Buffer<float>> samples{};
+  std::vector<Chunk> chunks{};  ///< Gamma, primaries and pixel size.
+  Bytes profile{};              ///< An ICC colour profile.
+  Bytes exif{};                 ///< From its TIFF header on.
   bool is_premultiplied = false;
   int orientation = 1;  ///< Exif's and TIFF's code for how the rows are stored; 1 is upright.
 
@@ -42,21 +43,40 @@ struct Picture {
   [[nodiscard]] std::string shape() const {
     return std::to_string(width) + " by " + std::to_string(height);
   }
-  [[nodiscard]] std::uint16_t* pixel(Index p) { return &samples[p * channels()]; }
-  [[nodiscard]] const std::uint16_t* pixel(Index p) const { return &samples[p * channels()]; }
+  [[nodiscard]] Index sample_bytes() const { return (depth + 7) / 8; }
+  [[nodiscard]] Index row_bytes() const { return width * channels() * sample_bytes(); }
+
+  /// Makes room for the samples, which are not yet set.
+  void allocate() {
+    const Index count = pixels() * channels();
+    if (is_real()) {
+      samples.emplace<Buffer<float>>(count);
+    } else if (depth > 8) {
+      samples.emplace<Buffer<std::uint16_t>>(count);
+    } else {
+      samples.emplace<Buffer<std::uint8_t>>(count);
+    }
+  }
+
+  /// The samples from row y on, in the machine's byte order.
+  [[nodiscard]] const unsigned char* row(Index y) const {
+    const void* start = std::visit([](auto& all) -> const void* { return all.data(); }, samples);
+    return static_cast<const unsigned char*>(start) + y * row_bytes();
+  }
+  [[nodiscard]] unsigned char* row(Index y) {
+    return const_cast<unsigned char*>(std::as_const(*this).row(y));
+  }
+
   [[nodiscard]] bool is_transparent(Index p) const { return has_alpha && at(p, colours) == 0; }
 
   [[nodiscard]] double at(Index p, int channel) const {
-    return is_real() ? reals[p * channels() + channel] : pixel(p)[channel];
+    return std::visit([&](auto& all) -> double { return all[p * channels() + channel]; }, samples);
   }
 
   /// Rounds and clips, unless the samples are real.
   void set(Index p, int channel, double value) {
-    if (is_real()) {
-      reals[p * channels() + channel] = static_cast<float>(value);
-    } else {
-      pixel(p)[channel] = std::lround(std::clamp<double>(value, 0, maximum()));
-    }
+    if (!is_real()) value = std::clamp<double>(value, 0, maximum()) + 0.5;
+    std::visit([&](auto& all) { all[p * channels() + channel] = value; }, samples);
   }
 };
 

@@ -18,6 +18,9 @@ using namespace std::string_view_literals;
 
 constexpr Index longest_jpeg_side = 65500;
 
+/// A picture is turned in bands of this many columns, whose sources stay in the cache.
+constexpr Index turned_together = 128;
+
 /// Moves the orientation from the Exif data to the picture, and drops their thumbnail.
 void take_orientation(Picture& picture) {
   Bytes block(exif_prefix.size() + picture.exif.size());
@@ -49,18 +52,22 @@ void take_orientation(Picture& picture) {
 /// result is stored transposed. `upright` has the new shape.
 template <class Sample>
 void turn(Buffer<Sample>& samples, const Picture& upright, int code) {
-  if (samples.empty()) return;
   const bool mirrors_x = code % 4 >= 2;
   const bool mirrors_y = (code - 1) % 4 >= 2;
   const int channels = upright.channels();
   Buffer<Sample> turned(samples.size());
-  Sample* target = turned.data();
-  for (Index y = 0; y < upright.height; ++y) {
-    const Index v = mirrors_y ? upright.height - 1 - y : y;
-    for (Index x = 0; x < upright.width; ++x) {
-      const Index u = mirrors_x ? upright.width - 1 - x : x;
-      const Index stored = code >= 5 ? u * upright.height + v : v * upright.width + u;
-      for (int c = 0; c < channels; ++c) *target++ = samples[stored * channels + c];
+  for (Index left = 0; left < upright.width; left += turned_together) {
+    const Index right = std::min(upright.width, left + turned_together);
+    for (Index y = 0; y < upright.height; ++y) {
+      const Index u = mirrors_x ? upright.width - 1 - left : left;
+      const Index v = mirrors_y ? upright.height - 1 - y : y;
+      const Index first = (code >= 5 ? u * upright.height + v : v * upright.width + u) * channels;
+      const Index step = (mirrors_x ? -1 : 1) * (code >= 5 ? upright.height : 1) * channels;
+      for (int c = 0; c < channels; ++c) {
+        const Sample* source = &samples[first + c];
+        Sample* target = &turned[(y * upright.width + left) * channels + c];
+        for (Index k = 0; k < right - left; ++k) target[k * channels] = source[k * step];
+      }
     }
   }
   samples = std::move(turned);
@@ -70,8 +77,7 @@ void turn_upright(Picture& picture) {
   const int code = std::exchange(picture.orientation, 1);
   if (code < 2 || code > 8) return;
   if (code >= 5) std::swap(picture.width, picture.height);
-  turn(picture.samples, picture, code);
-  turn(picture.reals, picture, code);
+  std::visit([&](auto& all) { turn(all, picture, code); }, picture.samples);
 }
 
 }  // namespace
@@ -125,12 +131,14 @@ void require_format_holds(const std::string& path, PictureFormat format, const P
   throw InvalidInput(path + ": a JPEG cannot hold this image's " + lost + "; use .png or .tif");
 }
 
-void write_picture(OutputFile& file, PictureFormat format, Picture picture) {
+void write_picture(OutputFile& file, PictureFormat format, const Picture& picture) {
   if (format == PictureFormat::png) return write_png(file, picture);
   if (picture.depth < 8) {
+    Picture deeper = picture;
+    deeper.depth = 8;
     const int factor = 255 / picture.maximum();  // Whole, for 1, 2 and 4 bits.
-    for (std::uint16_t& sample : picture.samples) sample *= factor;
-    picture.depth = 8;
+    for (std::uint8_t& sample : std::get<Buffer<std::uint8_t>>(deeper.samples)) sample *= factor;
+    return write_picture(file, format, deeper);
   }
   if (format == PictureFormat::jpeg) return write_jpeg(file, picture);
   write_tiff(file, picture);

@@ -27,6 +27,6 @@ enum class PictureFormat { png, jpeg, tiff };
 /// @throws InvalidInput, naming `path`, if the format would lose the picture's depth or alpha.
 void require_format_holds(const std::string& path, PictureFormat format, const Picture& picture);
 
-void write_picture(OutputFile& file, PictureFormat format, Picture picture);
+void write_picture(OutputFile& file, PictureFormat format, const Picture& picture);
 
 }  // namespace gmrf::io

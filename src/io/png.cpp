@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <stdexcept>
 
@@ -24,6 +25,12 @@ void carry_chunks(png_structp png) {
                               sizeof(carried_chunks) / chunk_name_bytes);
   // libpng would drop the sRGB profile that most cameras and editors embed, as "known incorrect".
   png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+}
+
+/// Has libpng exchange each sample as one byte, or as two in the machine's order.
+void use_whole_samples(png_structp png) {
+  png_set_packing(png);
+  if constexpr (std::endian::native == std::endian::little) png_set_swap(png);
 }
 
 void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
@@ -76,7 +83,7 @@ class Writer {
   }
 };
 
-/// Reads up to the first pixel, and has libpng deliver one or two whole bytes for each sample.
+/// Reads up to the first pixel. A palette or a transparent colour is expanded.
 Picture read_header(png_structp png, png_infop info) {
   carry_chunks(png);
   png_read_info(png, info);
@@ -88,9 +95,8 @@ Picture read_header(png_structp png, png_infop info) {
       png_get_valid(png, info, PNG_INFO_tRNS) != 0) {
     png_set_expand(png);
     picture.depth = std::max(picture.depth, 8);
-  } else {
-    png_set_packing(png);
   }
+  use_whole_samples(png);
   png_unknown_chunkp chunks = nullptr;
   const int count = png_get_unknown_chunks(png, info, &chunks);
   for (int k = 0; k < count; ++k) {
@@ -156,23 +162,14 @@ Picture read_png(const InputFile& file, const Options& options) {
   picture.colours = (type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
   picture.has_alpha = (type & PNG_COLOR_MASK_ALPHA) != 0;
 
-  const Index count = picture.pixels() * picture.channels();
-  const auto row_bytes = static_cast<Index>(png_get_rowbytes(png, reader.info));
   require_memory("reading the " + shape + " pixels of " + file.name(),
-                 row_bytes * picture.height + count * sizeof(std::uint16_t), options);
-  Buffer<png_byte> bytes(row_bytes * picture.height);
+                 1.0 * picture.row_bytes() * picture.height, options);
+  picture.allocate();
   std::vector<png_bytep> rows(picture.height);
-  for (Index y = 0; y < picture.height; ++y) rows[y] = &bytes[y * row_bytes];
+  for (Index y = 0; y < picture.height; ++y) rows[y] = picture.row(y);
   png_read_image(png, rows.data());
   png_read_end(png, reader.info);
   read_metadata(png, reader.info, picture);
-
-  picture.samples.resize(count);
-  if (picture.depth == 16) {
-    for (Index i = 0; i < count; ++i) picture.samples[i] = png_get_uint_16(&bytes[2 * i]);
-  } else {
-    std::ranges::copy(bytes, picture.samples.begin());
-  }
   return picture;
 }
 
@@ -183,19 +180,8 @@ void write_png(OutputFile& file, const Picture& picture) {
   png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
   png_set_compression_strategy(png, Z_RLE);
   write_header(png, writer.info, picture);
-  png_set_packing(png);
-
-  const Index count = picture.width * picture.channels();
-  std::vector<png_byte> row(2 * count);
-  for (Index y = 0; y < picture.height; ++y) {
-    const std::uint16_t* samples = picture.pixel(y * picture.width);
-    if (picture.depth == 16) {
-      for (Index i = 0; i < count; ++i) png_save_uint_16(&row[2 * i], samples[i]);
-    } else {
-      std::copy_n(samples, count, row.begin());
-    }
-    png_write_row(png, row.data());
-  }
+  use_whole_samples(png);
+  for (Index y = 0; y < picture.height; ++y) png_write_row(png, picture.row(y));
   png_write_end(png, nullptr);
 }
 

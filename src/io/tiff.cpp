@@ -64,21 +64,15 @@ class Reader {
     picture.depth = is_kept ? depth : 8;
     picture.colours = is_kept ? colours() : 3;
     picture.is_premultiplied = is_kept ? alpha_kind() == EXTRASAMPLE_ASSOCALPHA : picture.has_alpha;
-    const double count = 1.0 * picture.width * picture.height * picture.channels();
+    // A conversion needs four bytes more for each pixel.
+    const double pixel_bytes = picture.channels() * picture.sample_bytes() + (is_kept ? 0 : 4);
     require_memory("reading the " + picture.shape() + " pixels of " + file_.name(),
-                   2 * sizeof(float) * count, options);
-    if (picture.is_real()) {
-      picture.reals.resize(count);
-      read_blocks<float>(picture, picture.reals.data(), options);
-      return picture;
-    }
-    picture.samples.resize(count);
-    if (!is_kept) {
-      read_converted(picture);
-    } else if (depth == 8) {
-      read_blocks<std::uint8_t>(picture, picture.samples.data(), options);
+                   pixel_bytes * picture.width * picture.height, options);
+    picture.allocate();
+    if (is_kept) {
+      std::visit([&](auto& all) { read_blocks(picture, all.data(), options); }, picture.samples);
     } else {
-      read_blocks<std::uint16_t>(picture, picture.samples.data(), options);
+      read_converted(picture);
     }
     return picture;
   }
@@ -126,7 +120,7 @@ class Reader {
   }
 
   /// A block is a strip or a tile, of all channels or of one.
-  template <class Stored, class Sample>
+  template <class Sample>
   void read_blocks(const Picture& picture, Sample* samples, const Options& options) const {
     TIFF* tiff = tiff_.get();
     const bool is_tiled = TIFFIsTiled(tiff) != 0;
@@ -136,11 +130,11 @@ class Reader {
     const int channels = picture.channels();
     const int together = get(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG ? channels : 1;
     require_memory("reading a tile of " + file_.name(),
-                   1.0 * sizeof(Stored) * width * height * together, options);
-    Buffer<Stored> block(width * height * together);
+                   1.0 * sizeof(Sample) * width * height * together, options);
+    Buffer<Sample> block(width * height * together);
     const auto read_block = [&](Index left, Index top, int first) {
       const Index rows = std::min(height, picture.height - top);
-      const Index bytes = rows * width * together * Index{sizeof(Stored)};
+      const Index bytes = rows * width * together * Index{sizeof(Sample)};
       require(bytes == (is_tiled
                             ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, first),
                                                   block.data(), bytes)
@@ -165,8 +159,9 @@ class Reader {
     Buffer<std::uint32_t> packed(picture.pixels());
     require(TIFFReadRGBAImageOriented(tiff_.get(), picture.width, picture.height, packed.data(),
                                       picture.orientation, 1) == 1);
-    for (Index p = 0; p < picture.pixels(); ++p) {
-      for (int c = 0; c < picture.channels(); ++c) picture.pixel(p)[c] = packed[p] >> 8 * c & 255;
+    unsigned char* sample = picture.row(0);
+    for (const std::uint32_t pixel : packed) {
+      for (int c = 0; c < picture.channels(); ++c) *sample++ = pixel >> 8 * c & 255;
     }
   }
 
@@ -202,16 +197,6 @@ void write_tags(TIFF* tiff, const Picture& picture) {
   }
 }
 
-template <class Stored, class Sample>
-void write_rows(TIFF* tiff, const Picture& picture, const Buffer<Sample>& samples) {
-  const Index count = picture.width * picture.channels();
-  std::vector<Stored> row(count);
-  for (Index y = 0; y < picture.height; ++y) {
-    std::copy_n(&samples[y * count], count, row.begin());
-    require_written(TIFFWriteScanline(tiff, row.data(), static_cast<std::uint32_t>(y), 0) == 1);
-  }
-}
-
 }  // namespace
 
 bool is_raster_tiff(const InputFile& file) { return Reader(file).is_raster(); }
@@ -229,12 +214,11 @@ void write_tiff(OutputFile& file, const Picture& picture) {
   Handle tiff(TIFFStreamOpen("TIFF", &encoded), TIFFClose);
   require_written(tiff != nullptr);
   write_tags(tiff.get(), picture);
-  if (picture.is_real()) {
-    write_rows<float>(tiff.get(), picture, picture.reals);
-  } else if (picture.depth == 16) {
-    write_rows<std::uint16_t>(tiff.get(), picture, picture.samples);
-  } else {
-    write_rows<std::uint8_t>(tiff.get(), picture, picture.samples);
+  Bytes row(picture.row_bytes());  // The predictor works in place.
+  for (Index y = 0; y < picture.height; ++y) {
+    std::copy_n(picture.row(y), row.size(), row.begin());
+    require_written(TIFFWriteScanline(tiff.get(), row.data(), static_cast<std::uint32_t>(y), 0) ==
+                    1);
   }
   require_written(TIFFFlush(tiff.get()) == 1);
   tiff.reset();

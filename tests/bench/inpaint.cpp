@@ -2,6 +2,8 @@
 // bench_inpaint IMAGE --copy-to OUTPUT: the time to decode and encode an image.
 #include "gmrf/workflows/inpaint.hpp"
 
+#include <cmath>
+
 #include "io/picture_file.hpp"
 #include "worker.hpp"
 
@@ -20,8 +22,8 @@ void measure_copy(const std::string& input, const std::string& output) {
 }
 
 void measure_fills(const io::Picture& picture, const io::Picture& mask) {
-  const std::vector<double> truth(picture.samples.begin(), picture.samples.end());
-  const std::vector<std::uint8_t> missing(mask.samples.begin(), mask.samples.end());
+  const auto& truth = std::get<Buffer<std::uint8_t>>(picture.samples);
+  const auto& missing = std::get<Buffer<std::uint8_t>>(mask.samples);
   const ImageView image{truth, picture.height, picture.width, picture.colours};
   const auto measure = [&](const std::string& name, const InpaintSettings& settings) {
     Inpainting result;

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "cli/program.hpp"
+#include "common/pictures.hpp"
 #include "io/geo_raster.hpp"
 #include "io/picture_file.hpp"
 
@@ -15,21 +18,18 @@ struct Images : Program {
   /// An image of one grey row.
   void write_row(const std::string& name, const Samples& samples, int depth = 8,
                  bool has_alpha = false) const {
+    const int channels = has_alpha ? 2 : 1;
+    io::Picture picture{std::ssize(samples) / channels, 1, 1, has_alpha, depth};
+    picture.allocate();
+    for (int k = 0; k < std::ssize(samples); ++k)
+      picture.set(k / channels, k % channels, samples[k]);
     io::Outputs outputs;
-    io::write_picture(outputs.add(path(name)), *io::format_named(name),
-                      {std::ssize(samples) / (has_alpha ? 2 : 1),
-                       1,
-                       1,
-                       has_alpha,
-                       depth,
-                       {samples.begin(), samples.end()},
-                       {}});
+    io::write_picture(outputs.add(path(name)), *io::format_named(name), picture);
     outputs.commit();
   }
 
   [[nodiscard]] Samples read_row(const std::string& name = "out.png") const {
-    const io::Picture picture = io::read_picture(io::InputFile(path(name)), {});
-    return {picture.samples.begin(), picture.samples.end()};
+    return samples_of<std::uint16_t>(io::read_picture(io::InputFile(path(name)), {}));
   }
 
   Images() { write_row("mask.png", {0, 0, 1, 1, 1, 0, 0}, 1); }
@@ -112,12 +112,40 @@ BOOST_AUTO_TEST_CASE(a_mask_that_hides_nearly_everything_gets_a_hint) {
 BOOST_AUTO_TEST_CASE(a_float_tiff_is_filled_where_it_is_not_a_number) {
   io::Outputs outputs;
   io::write_picture(outputs.add(path("in.tif")), io::PictureFormat::tiff,
-                    {3, 1, 1, false, 32, {}, {}, {-0.1F, NAN, 1e6F}});
+                    {3, 1, 1, false, 32, Buffer<float>{-0.1F, NAN, 1e6F}});
   outputs.commit();
   run("inpaint in.tif --prior membrane -o - >out.tif");
-  BOOST_TEST((io::read_picture(io::InputFile(path("out.tif")), {}).reals ==
-              Buffer<float>{-0.1F, 499999.95F, 1e6F}));
+  BOOST_TEST((samples_of<float>(io::read_picture(io::InputFile(path("out.tif")), {})) ==
+              std::vector{-0.1F, 499999.95F, 1e6F}));
   check_refused("inpaint in.tif -o out.png", "only a .tif can hold");
+}
+
+// So small a mask is laid out before the image is known, and the image has a gap of its own.
+BOOST_AUTO_TEST_CASE(a_mask_and_a_gap_in_one_channel_are_both_filled) {
+  std::vector<float> ramp(150);
+  std::iota(ramp.begin(), ramp.end(), 0.0F);
+  Samples mask(50, 0);
+  mask[7] = 1;
+  write_row("dot.png", mask);
+  Buffer<float> damaged(ramp.begin(), ramp.end());
+  damaged[22] = -5;
+  for (const bool has_gap : {false, true}) {
+    damaged[90] = has_gap ? NAN : 90;
+    damaged[91] = ramp[91] = 1000;
+    io::Outputs outputs;
+    io::write_picture(outputs.add(path("in.tif")), io::PictureFormat::tiff,
+                      {50, 1, 3, false, 32, damaged});
+    outputs.commit();
+    run("inpaint in.tif dot.png --prior membrane -o out.tif");
+    BOOST_TEST(samples_of<float>(io::read_picture(io::InputFile(path("out.tif")), {})) == ramp);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(denoising_keeps_transparency_outside_the_mask) {
+  write_row("in.png", {100, 0, 7, 255, 100, 255, 100, 255}, 8, true);
+  write_row("second.png", {0, 255, 0, 0});
+  run("inpaint in.png second.png --denoise 5 -o out.png");
+  BOOST_TEST(read_row() == (Samples{100, 0, 100, 255, 100, 255, 100, 255}));
 }
 
 BOOST_AUTO_TEST_CASE(denoising_changes_known_pixels) {

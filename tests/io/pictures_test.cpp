@@ -5,6 +5,7 @@
 #include <boost/algorithm/hex.hpp>
 
 #include "common/files.hpp"
+#include "common/pictures.hpp"
 #include "gmrf/support/errors.hpp"
 #include "io/heat_map.hpp"
 #include "io/picture_file.hpp"
@@ -55,7 +56,7 @@ io::Picture load(const std::string& path) { return io::read_picture(io::InputFil
 
 std::vector<int> description(const io::Picture& picture) {
   std::vector<int> all{static_cast<int>(picture.width), picture.channels(), picture.depth};
-  all.insert(all.end(), picture.samples.begin(), picture.samples.end());
+  std::ranges::copy(samples_of<int>(picture), std::back_inserter(all));
   return all;
 }
 
@@ -136,14 +137,27 @@ BOOST_AUTO_TEST_CASE(a_photograph_is_turned_upright_once) {
 BOOST_AUTO_TEST_CASE(every_orientation_is_understood) {
   const std::vector<std::string> orders{"012345", "210543", "543210", "345012",
                                         "031425", "304152", "524130", "251403"};
-  io::Picture picture{3, 2, 1, false, 8, {'0', '1', '2', '3', '4', '5'}, {}};
+  io::Picture picture{3, 2, 1, false, 8, Buffer<std::uint8_t>{'0', '1', '2', '3', '4', '5'}};
   for (unsigned char code = 1; code <= 8; ++code) {
     picture.exif = {'M', 'M', 0, 42, 0, 0, 0,    8, 0, 1, 1, 18, 0,
                     3,   0,   0, 0,  1, 0, code, 0, 0, 0, 0, 0,  0};
     const io::Picture upright = rewritten(picture);
-    BOOST_TEST(std::string(upright.samples.begin(), upright.samples.end()) == orders[code - 1]);
+    BOOST_TEST(std::string(upright.row(0), upright.row(upright.height)) == orders[code - 1]);
     BOOST_TEST(upright.width == (code < 5 ? 3 : 2));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_wide_colour_picture_is_turned_whole) {
+  io::Picture picture{3, 300, 3, false, 16};
+  picture.allocate();
+  for (Index k = 0; k < 2700; ++k) picture.set(k / 3, k % 3, k);
+  picture.exif = {'M', 'M', 0, 42, 0, 0, 0, 8, 0, 1, 1, 18, 0,
+                  3,   0,   0, 0,  1, 0, 6, 0, 0, 0, 0, 0,  0};
+  std::vector<int> clockwise;
+  for (int y = 0; y < 3; ++y) {
+    for (int k = 0; k < 900; ++k) clockwise.push_back(((299 - k / 3) * 3 + y) * 3 + k % 3);
+  }
+  BOOST_TEST(samples_of<int>(rewritten(picture)) == clockwise);
 }
 
 BOOST_AUTO_TEST_CASE(a_colour_profile_passes_through_every_format) {
@@ -151,7 +165,7 @@ BOOST_AUTO_TEST_CASE(a_colour_profile_passes_through_every_format) {
   std::string profile(70000, 0);
   for (std::size_t k = 132; k < profile.size(); ++k) profile[k] = static_cast<char>(k * k % 251);
   profile.replace(1, 3, "\x01\x11\x70").replace(12, 12, "mntrGRAYXYZ ").replace(36, 4, "acsp");
-  io::Picture picture{1, 1, 1, false, 8, {7}, {}};
+  io::Picture picture{1, 1, 1, false, 8, Buffer<std::uint8_t>{7}};
   picture.profile.assign(profile.begin(), profile.end());
   for (const char* name : {"copy.png", "copy.jpg", "copy.tif"})
     BOOST_TEST((rewritten(picture, name).profile == picture.profile), name);
@@ -166,7 +180,7 @@ BOOST_AUTO_TEST_CASE(sizes_are_checked_before_allocating) {
   BOOST_TEST(mentions(refusal([&] { load(write("huge.png", huge)); }),
                       "too short for its 983043 by 983041 pixels"));
   const io::InputFile small(write("small.png", grey_2_with_gamma));
-  BOOST_CHECK_THROW(static_cast<void>(io::read_png(small, {.memory_limit = 4})),
+  BOOST_CHECK_THROW(static_cast<void>(io::read_png(small, {.memory_limit = 2})),
                     MemoryLimitExceeded);
 }
 
@@ -189,7 +203,7 @@ BOOST_AUTO_TEST_CASE(pngsuite_is_read_and_written, *boost::unit_test::preconditi
 }
 
 BOOST_AUTO_TEST_CASE(a_tiff_holds_the_floats_exactly) {
-  const io::Picture picture{1, 2, 3, false, 32, {}, {}, {0, 0.1F, 1e-20F, 3, 65535.5F, 1e20F}};
+  const io::Picture picture{1, 2, 3, false, 32, Buffer<float>{0, 0.1F, 1e-20F, 3, 65535.5F, 1e20F}};
   io::Outputs outputs;
   io::write_tiff(outputs.add(path("sd.tif")), picture);
   outputs.commit();
@@ -202,7 +216,7 @@ BOOST_AUTO_TEST_CASE(a_tiff_holds_the_floats_exactly) {
   BOOST_REQUIRE(TIFFScanlineSize(tiff.get()) == 3 * sizeof(float));
   std::vector<float> values(6);
   for (std::uint32_t y = 0; y < 2; ++y) TIFFReadScanline(tiff.get(), &values[3 * y], y, 0);
-  BOOST_TEST(std::ranges::equal(values, picture.reals));
+  BOOST_TEST(values == samples_of<float>(picture));
 }
 
 BOOST_AUTO_TEST_CASE(a_heat_map_gets_lighter_with_the_value_at_any_scale) {
@@ -211,7 +225,7 @@ BOOST_AUTO_TEST_CASE(a_heat_map_gets_lighter_with_the_value_at_any_scale) {
     for (int x = 0; x < 21; ++x) raster.values.push_back(x * unit);
     const io::Picture picture = io::heat_map(raster);
     const auto lightness = [&](Index x) {
-      return 0.3 * picture.pixel(x)[0] + 0.6 * picture.pixel(x)[1] + 0.1 * picture.pixel(x)[2];
+      return 0.3 * picture.at(x, 0) + 0.6 * picture.at(x, 1) + 0.1 * picture.at(x, 2);
     };
     BOOST_TEST(lightness(0) == 0);
     for (Index x = 1; x < 21; ++x) BOOST_TEST(lightness(x) > lightness(x - 1));
@@ -221,7 +235,7 @@ BOOST_AUTO_TEST_CASE(a_heat_map_gets_lighter_with_the_value_at_any_scale) {
 BOOST_AUTO_TEST_CASE(a_signed_heat_map_spans_its_scale_and_leaves_gaps_white) {
   const io::Picture picture = io::heat_map({3, 1, 1, {-20, NAN, 30}}, -20, 30, "mean at time -1.5");
   const auto brightness = [&](Index x) {
-    return picture.pixel(x)[0] + picture.pixel(x)[1] + picture.pixel(x)[2];
+    return picture.at(x, 0) + picture.at(x, 1) + picture.at(x, 2);
   };
   BOOST_TEST(brightness(0) == 0);
   BOOST_TEST(brightness(1) == 3 * 255);

@@ -1,11 +1,14 @@
 #include "gmrf/workflows/inpaint.hpp"
 
+#include <Eigen/LU>
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 
+#include "common/configurations.hpp"
 #include "common/files.hpp"
+#include "common/pictures.hpp"
 #include "common/random_fields.hpp"
 #include "gmrf/support/errors.hpp"
 #include "io/png.hpp"
@@ -32,6 +35,86 @@ Eigen::MatrixXd dense_prior(InpaintPrior prior, int height, int width) {
   return prior == InpaintPrior::membrane ? membrane : membrane.lazyProduct(membrane).eval();
 }
 
+/// The adaptive prior, from its definition: whole-image matrices of one-sided differences.
+struct AdaptiveOracle {
+  using Tensors = std::vector<Eigen::Matrix2d>;
+
+  [[nodiscard]] int nearest(int x, int y) const {
+    return std::clamp(y, 0, height - 1) * width + std::clamp(x, 0, width - 1);
+  }
+
+  /// The matrix of the energy Σ ∇uᵀD∇u, averaged over the four gradients.
+  [[nodiscard]] Sparse energy(const Tensors& d) const {
+    std::vector<Eigen::Triplet<double>> terms;
+    for (int k = 0; k < 4 * height * width; ++k) {
+      const int p = k / 4;
+      const std::array<int, 2> signs{k % 2 * 2 - 1, k / 2 % 2 * 2 - 1};
+      const std::array<int, 2> others{nearest(p % width + signs[0], p / width),
+                                      nearest(p % width, p / width + signs[1])};
+      for (int entry = 0; entry < 4; ++entry) {
+        const int i = entry / 2;
+        const int j = entry % 2;
+        const double value = signs[i] * signs[j] * d[p](i, j) / 4;
+        terms.insert(terms.end(), {{others[i], others[j], value},
+                                   {others[i], p, -value},
+                                   {p, others[j], -value},
+                                   {p, p, value}});
+      }
+    }
+    Sparse matrix(height * width, height * width);
+    matrix.setFromTriplets(terms.begin(), terms.end());
+    return matrix;
+  }
+
+  [[nodiscard]] Eigen::Matrix2d structure_tensor(const Eigen::MatrixXd& u, int p) const {
+    Eigen::Matrix2d sum = Eigen::Matrix2d::Zero();
+    double total = 0;
+    for (int k = 0; k < 121; ++k) {
+      const int dx = k % 11 - 5;
+      const int dy = k / 11 - 5;
+      const int x = p % width + dx;
+      const int y = p / width + dy;
+      const double weight = std::exp(-(dx * dx + dy * dy) / 8.0);
+      for (int c = 0; c < u.cols(); ++c, total += weight) {
+        const Eigen::Vector2d slope((u(nearest(x + 1, y), c) - u(nearest(x - 1, y), c)) / 2,
+                                    (u(nearest(x, y + 1), c) - u(nearest(x, y - 1), c)) / 2);
+        sum += weight * slope * slope.transpose();
+      }
+    }
+    return sum / total + 2 * Eigen::Matrix2d::Identity();
+  }
+
+  [[nodiscard]] Sparse precision(const Eigen::MatrixXd& u) const {
+    Tensors d;
+    Tensors weighted;
+    Eigen::VectorXd w(u.rows());
+    for (int p = 0; p < u.rows(); ++p) {
+      const Eigen::Matrix2d j = structure_tensor(u, p);
+      const double smaller = j.trace() / 2 - std::sqrt(j.trace() * j.trace() / 4 - j.determinant());
+      w[p] = std::pow(smaller, -0.75) * std::pow(j.trace() - smaller, -0.25);
+      d.emplace_back(smaller * j.inverse());
+      weighted.emplace_back(w[p] * d.back());
+    }
+    const Sparse a = energy(d);
+    return Sparse(a * w.asDiagonal()) * a + 0.2 * energy(weighted);
+  }
+
+  /// `u` has a row for each pixel, and spans 255.
+  [[nodiscard]] Eigen::MatrixXd fill(Eigen::MatrixXd u, const std::vector<int>& holes) const {
+    const Sparse grid = energy(Tensors(u.rows(), Eigen::Matrix2d::Identity()));
+    const auto channels = Eigen::seqN(0, u.cols());
+    for (int round = 0; round < 4; ++round) {
+      const Eigen::MatrixXd prior = round == 0 ? Sparse(grid * grid + 0.5 * grid) : precision(u);
+      const Eigen::MatrixXd pull = prior.lazyProduct(u);
+      u(holes, channels) -= dense_inverse(prior(holes, holes)).lazyProduct(pull(holes, channels));
+    }
+    return u(holes, channels);
+  }
+
+  int height;
+  int width;
+};
+
 /// NumPy's default_rng(0).random(count) < 0.5: the top bits of PCG64, from that seed's state.
 Mask numpy_half_mask(Index count) {
   __extension__ using Wide = unsigned __int128;
@@ -51,7 +134,7 @@ io::Picture load(const std::string& path) { return io::read_png(io::InputFile(pa
 
 Mask text_mask() {
   Mask text;
-  for (const auto sample : load(data_path("images/text_mask_inverted.png")).samples)
+  for (const auto sample : samples_of<int>(load(data_path("images/text_mask_inverted.png"))))
     text.push_back(sample == 0 ? 1 : 0);
   return text;
 }
@@ -63,7 +146,7 @@ struct Score {
 };
 
 Score score(const io::Picture& picture, const Mask& missing, const InpaintSettings& settings) {
-  const std::vector<double> truth(picture.samples.begin(), picture.samples.end());
+  const std::vector<double> truth = samples_of<double>(picture);
   const Index channels = picture.colours;
   const Inpainting result =
       inpaint({truth, picture.height, picture.width, channels}, missing, settings);
@@ -151,6 +234,45 @@ BOOST_AUTO_TEST_CASE(means_and_relative_sds_equal_the_dense_formulas) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(the_default_equals_its_definition_on_every_simd_target) {
+  Random random(4);
+  for (const AdaptiveOracle oracle : {AdaptiveOracle{1, 9}, {7, 2}, {11, 70}, {37, 36}}) {
+    const int count = oracle.height * oracle.width;
+    Eigen::MatrixXd image = 9 * random_matrix(2, count, random);
+    for (int p = 0; p < count; ++p)
+      image(0, p) += 90 * std::tanh(p % oracle.width - 0.7 * p / oracle.width);
+    std::vector<int> holes = random_nodes(count, std::min(count / 2, 150), random);
+    std::ranges::sort(holes);
+    Mask missing(count, 0);
+    for (const int pixel : holes) missing[pixel] = 1;
+    const int known = static_cast<int>(std::ranges::find(missing, 0) - missing.begin());
+    for (const int pixel : holes) image.col(pixel) = image.col(known);
+    image *= 255 / (image.rowwise().maxCoeff() - image.rowwise().minCoeff()).maxCoeff();
+    const Eigen::MatrixXd expected = oracle.fill(image.transpose(), holes);
+    const std::vector<double> values(image.data(), image.data() + image.size());
+    for_each_simd_target([&] {
+      const Inpainting result = inpaint({values, oracle.height, oracle.width, 2}, missing);
+      BOOST_TEST(difference(by_channel(result.mean, 2), expected) < 1e-9);
+    });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(narrow_values_and_skipped_ones_give_the_same_fill) {
+  std::vector<double> grey = slanted_edge(48);
+  for (double& value : grey) value = std::round(value);
+  Mask band(grey.size(), 0);
+  std::fill_n(band.begin() + 21 * 48, 6 * 48, 1);
+  const std::vector<double> expected = inpaint({grey, 48, 48}, band).mean;
+  const auto with_alpha = [&](auto alpha) {
+    std::vector values(2 * grey.size(), alpha);
+    for (std::size_t p = 0; p < grey.size(); ++p) values[2 * p] = band[p] != 0 ? alpha : grey[p];
+    return inpaint({values, 48, 48, 1, 1}, band).mean;
+  };
+  BOOST_TEST(with_alpha(std::uint8_t{255}) == expected);
+  BOOST_TEST(with_alpha(std::uint16_t{60000}) == expected);
+  BOOST_TEST(with_alpha(NAN) == expected);
+}
+
 BOOST_AUTO_TEST_CASE(a_fill_may_overshoot_and_sds_come_only_on_request) {
   const std::vector<double> row{0, 5, 0, 0, 0, 5, 0};
   const Inpainting result =
@@ -182,6 +304,7 @@ BOOST_AUTO_TEST_CASE(bad_arguments_are_refused) {
   BOOST_TEST(mentions(attempt({1, 2}, {0, 0, 1}), "but has 2 values"));
   BOOST_TEST(mentions(attempt({1, 2, 3}, {0, 1}), "the mask has 2 values"));
   BOOST_TEST(mentions(attempt({1, NAN, 3}, {0, 0, 1}), "row 0 and column 1 is not finite"));
+  BOOST_TEST(mentions(attempt({1, 2, -HUGE_VAL}, {0, 0, 0}), "row 0 and column 2 is not finite"));
   BOOST_TEST(mentions(attempt({1, 2, 3}, {1, 1, 1}), "every pixel is missing"));
   BOOST_TEST(mentions(attempt({1, 2, 3}, {0, 1, 1}), "one known pixel"));
   BOOST_TEST(mentions(attempt({-1e308, 2, 1e308}, {0, 1, 0}), "overflow"));

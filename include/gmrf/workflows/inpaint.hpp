@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "gmrf/support/options.hpp"
@@ -13,10 +14,19 @@ namespace gmrf {
 /// An image to read: row by row, with a pixel's channels together.
 /// Pixel y · width + x is at (x, y).
 struct ImageView {
-  std::span<const double> values;
+  std::variant<std::span<const double>, std::span<const float>, std::span<const std::uint16_t>,
+               std::span<const std::uint8_t>>
+      values;
   Index height = 0;
   Index width = 0;
   Index channels = 1;
+  Index skipped = 0;  ///< Further values after each pixel's channels, such as alpha.
+
+  [[nodiscard]] Index pixel_step() const { return channels + skipped; }
+  [[nodiscard]] double at(Index pixel, Index channel) const {
+    return std::visit([&](auto all) -> double { return all[pixel * pixel_step() + channel]; },
+                      values);
+  }
 };
 
 /// The precision of an image, in terms of the Laplacian G of its grid with free edges.

@@ -1,20 +1,21 @@
 #include <array>
-#include <iostream>
+#include <limits>
 
-#include "cli/inpaint/source.hpp"
+#include "cli/inpaint/mask.hpp"
 #include "cli/monitor.hpp"
 #include "gmrf/support/errors.hpp"
 #include "io/heat_map.hpp"
-#include "support/tasks.hpp"
+#include "workflows/inpaint/layout.hpp"
 
 namespace gmrf::cli {
 namespace {
 
-/// A mask that hides more than this share of the pixels was probably drawn the other way round.
-constexpr double suspicious_share = 0.8;
-
 /// Each sample is a file, so more than this is a slip of the keyboard.
 constexpr Index most_samples = 100'000;
+
+/// Laying out holes in this share of the pixels takes a few times as long as decoding a picture.
+/// More are left until the mask is known to be right, and then show their progress.
+constexpr double early_layout_share = 0.05;
 
 /// Magenta, which few photographs have.
 constexpr std::array<std::uint16_t, 3> hole_colour{255, 0, 255};
@@ -48,52 +49,27 @@ Destination add_if_named(const std::string& path, io::PictureFormat usual, io::O
   return {&outputs.add(path), format};
 }
 
-void remark_on_mask(const InpaintArguments& arguments, const Mask& missing) {
-  const Index hidden = std::ranges::count(missing, 1);
-  const std::string name =
-      io::InputFile::name_of(arguments.mask.empty() ? arguments.image : arguments.mask);
-  const std::string hint = arguments.mask.empty()  ? ""
-                           : arguments.invert_mask ? "; is --invert-mask meant?"
-                                                   : "; if zero marks the holes, use --invert-mask";
-  if (hidden == std::ssize(missing)) throw InvalidInput(name + ": every pixel is missing" + hint);
-  if (hidden == 0 && arguments.settings.noise == 0) {
-    if (arguments.mask.empty()) {
-      throw InvalidInput(name + ": no pixel is transparent or without data, so it needs a mask");
-    }
-    std::cerr << "gmrf: note: " << name << " marks no pixel as missing\n";
+/// The layout of the marked pixels, if it is worth making while the image is still being decoded.
+std::optional<HoleLayout> lay_out_early(const Marks& marks, const InpaintArguments& arguments,
+                                        const Options& options) {
+  if (arguments.grow > 0 || arguments.settings.noise > 0 ||
+      marks.mask.size() > std::numeric_limits<Node>::max() ||
+      count_of(marks.mask) > early_layout_share * marks.mask.size()) {
+    return {};
   }
-  if (!hint.empty() && hidden > suspicious_share * missing.size()) {
-    std::cerr << "gmrf: note: " << name << " hides " << 100 * hidden / std::ssize(missing)
-              << "% of the image" << hint << '\n';
-  }
+  Tasks tasks(options);
+  return HoleLayout({marks.height, marks.width, marks.mask, tasks}, arguments.settings.prior,
+                    options, tasks);
 }
 
-struct Masks {
-  Mask missing;
-  Mask marked;  ///< Those to be replaced in every channel, whatever they hold.
-};
-
-Masks find_holes(Source& source, const InpaintArguments& arguments, const Options& options) {
-  Mask gaps = source.take_gaps(arguments.mask.empty());
-  Mask marked =
-      arguments.mask.empty() ? Mask(gaps.size(), 0) : read_mask(arguments, source.image, options);
-  std::ranges::transform(gaps, marked, gaps.begin(), std::bit_or());
-  remark_on_mask(arguments, gaps);
-  if (arguments.grow > 0) {
-    grow(gaps, source.image, arguments.grow);
-    marked = gaps;
-  }
-  if (arguments.settings.noise > 0) std::ranges::fill(marked, 1);
-  return {std::move(gaps), std::move(marked)};
-}
-
-Inpainting fill(const ImageView& image, const Mask& missing, const InpaintArguments& arguments,
-                const Options& options, const Progress& progress) {
+Inpainting fill(const ImageView& image, const Mask& missing, const HoleLayout* layout,
+                const InpaintArguments& arguments, const Options& options,
+                const Progress& progress) {
   InpaintSettings settings = arguments.settings;
   settings.sd = !arguments.sd.empty() || !arguments.side_by_side.empty();
   const std::string name = io::InputFile::name_of(arguments.image);
   try {
-    return inpaint(image, missing, settings, options, progress);
+    return inpaint(image, missing, layout, settings, options, progress);
   } catch (const NotPositiveDefinite&) {
     throw InvalidInput(
         name + ": a hole is too wide for this prior in double precision; try --prior membrane");
@@ -107,7 +83,9 @@ Inpainting fill(const ImageView& image, const Mask& missing, const InpaintArgume
 io::Picture side_by_side(const Source& source, const Mask& missing, const Inpainting& result,
                          const io::Raster& sd) {
   const ImageView& image = source.image;
-  std::vector<double> filled(image.values.begin(), image.values.end());
+  std::vector<double> filled(missing.size() * image.channels);
+  for (Index k = 0; k < std::ssize(filled); ++k)
+    filled[k] = image.at(k / image.channels, k % image.channels);
   result.paste(result.mean, filled);
   const auto [low, high] = source.white > 0 ? std::ranges::minmax_result<double>{0, source.white}
                                             : std::ranges::minmax(filled);
@@ -115,14 +93,14 @@ io::Picture side_by_side(const Source& source, const Mask& missing, const Inpain
   std::vector<io::Picture> panels(3, io::heat_map(sd));
   io::Picture& before = panels[0];
   io::Picture& after = panels[1];
-  std::ranges::fill(before.samples, before.maximum());
+  std::fill_n(before.row(0), before.height * before.row_bytes(), before.maximum());
   after = before;
   for (Index p = 0; p < std::ssize(missing); ++p) {
     const Index place = p / image.width * before.width + p % image.width;
     for (int c = 0; c < 3; ++c) {
-      const Index k = p * image.channels + (image.channels == 3 ? c : 0);
-      before.set(place, c, missing[p] != 0 ? hole_colour[c] : gain * (image.values[k] - low));
-      after.set(place, c, gain * (filled[k] - low));
+      const Index shown = image.channels == 3 ? c : 0;
+      before.set(place, c, missing[p] != 0 ? hole_colour[c] : gain * (image.at(p, shown) - low));
+      after.set(place, c, gain * (filled[p * image.channels + shown] - low));
     }
   }
   return io::tile(panels, 3);
@@ -136,16 +114,28 @@ void run_inpaint(const InpaintArguments& arguments, const Options& options) {
   const std::vector<io::OutputFile*> fills = add_fills(arguments, outputs);
   const Destination sd = add_if_named(arguments.sd, io::PictureFormat::tiff, outputs);
   const Destination panels = add_if_named(arguments.side_by_side, io::PictureFormat::png, outputs);
-  const std::unique_ptr<Source> source = Source::open(arguments.image, options);
+  Tasks tasks(options);
+  std::unique_ptr<Source> source;
+  std::optional<Marks> marks;
+  std::optional<HoleLayout> layout;
+  tasks.for_each(2, [&](Index k) {
+    if (k == 0) source = Source::open(arguments.image, options);
+    if (k == 0 || arguments.mask.empty()) return;
+    marks = read_marks(arguments, options);
+    layout = lay_out_early(*marks, arguments, options);
+  });
   const io::PictureFormat format = source->format_for(arguments.output);
-  const Masks masks = find_holes(*source, arguments, options);
+  const Masks masks = find_holes(*source, std::move(marks), arguments);
+  if (!is_clear(masks.incomplete)) layout.reset();
 
   const ImageView& image = source->image;
-  const Inpainting result = fill(image, masks.missing, arguments, options, monitor.progress());
+  const Inpainting result = fill(image, masks.missing, layout ? &*layout : nullptr, arguments,
+                                 options, monitor.progress());
 
   monitor.enter(Stage::write);
   io::Raster sds{image.width, image.height, static_cast<int>(image.channels), {}};
-  if (sd.file != nullptr || panels.file != nullptr) sds.values.resize(image.values.size());
+  if (sd.file != nullptr || panels.file != nullptr)
+    sds.values.resize(masks.missing.size() * image.channels);
   result.paste(result.sd, sds.values);
   const auto write_sds = [&] {
     if (sd.file != nullptr && sd.format == io::PictureFormat::tiff) {
@@ -157,10 +147,11 @@ void run_inpaint(const InpaintArguments& arguments, const Options& options) {
     io::write_picture(*panels.file, panels.format,
                       side_by_side(*source, masks.missing, result, sds));
   };
-  Tasks(options).for_each(std::ssize(fills) + 1, [&](Index k) {
+  const bool in_place = fills.size() == 1 && panels.file == nullptr;
+  tasks.for_each(std::ssize(fills) + 1, [&](Index k) {
     if (k == std::ssize(fills)) return write_sds();
     source->write_fill(*fills[k], format, result, k == 0 ? result.mean : result.samples[k - 1],
-                       masks.marked);
+                       masks, in_place);
     fills[k]->close();
   });
   outputs.commit();

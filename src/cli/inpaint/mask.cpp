@@ -1,28 +1,28 @@
-#include "cli/inpaint/source.hpp"
+#include "cli/inpaint/mask.hpp"
+
+#include <cmath>
+#include <iostream>
+#include <numeric>
+
+#include "gmrf/support/errors.hpp"
 #include "io/geo_raster.hpp"
 
 namespace gmrf::cli {
 namespace {
 
-void require_size(const io::InputFile& file, Index width, Index height, const ImageView& image) {
-  if (width == image.width && height == image.height) return;
-  file.refuse("the mask is " + std::to_string(width) + " by " + std::to_string(height) +
-              ", but the image is " + std::to_string(image.width) + " by " +
-              std::to_string(image.height));
-}
+/// A mask that hides more than this share of the pixels was probably drawn the other way round.
+constexpr double suspicious_share = 0.8;
 
 /// The pixels that are neither black nor transparent, or the strokes of a layer that has only black
 /// ones. Compression speckles a JPEG's black, so there it reaches half way to the brightest value.
-Mask marks_of(const io::Picture& picture, bool is_lossy) {
-  const double black = is_lossy ? std::ranges::max(picture.samples) / 2.0 : 0;
-  Mask marks(picture.pixels());
-  if (picture.channels() == 1 &&
-      !picture.is_real()) {  // The usual kind, in a loop that vectorises.
-    const auto level = static_cast<std::uint16_t>(black);
-    std::ranges::transform(picture.samples, marks.begin(),
-                           [level](std::uint16_t sample) { return sample > level ? 1 : 0; });
-    return marks;
+Mask marks_of(io::Picture picture, bool is_lossy) {
+  auto* bytes = std::get_if<Mask>(&picture.samples);
+  const auto black = static_cast<std::uint8_t>(is_lossy ? std::ranges::max(*bytes) / 2 : 0);
+  if (bytes != nullptr && picture.channels() == 1) {  // The usual kind, in a loop that vectorises.
+    for (std::uint8_t& sample : *bytes) sample = sample > black ? 1 : 0;
+    return std::move(*bytes);
   }
+  Mask marks(picture.pixels());
   for (Index p = 0; p < picture.pixels(); ++p) {
     bool is_lit = false;
     for (int c = 0; c < picture.colours; ++c) is_lit = is_lit || std::abs(picture.at(p, c)) > black;
@@ -44,28 +44,43 @@ Mask marks_of(const io::GeoRaster& raster, const Options& options) {
   return marks;
 }
 
-}  // namespace
-
-Mask read_mask(const InpaintArguments& arguments, const ImageView& image, const Options& options) {
-  const io::InputFile file(arguments.mask);
-  Mask marks;
-  if (io::is_raster(file)) {
-    const io::GeoRaster raster(file);
-    require_size(file, raster.width, raster.height, image);
-    marks = marks_of(raster, options);
-  } else {
-    const io::Picture picture = io::read_picture(file, options);
-    require_size(file, picture.width, picture.height, image);
-    marks = marks_of(picture, io::format_of(file) == io::PictureFormat::jpeg);
+/// The pixels with a channel that is not finite, or an empty mask if the values are integers.
+Mask not_finite(const ImageView& image) {
+  if (!std::holds_alternative<std::span<const float>>(image.values) &&
+      !std::holds_alternative<std::span<const double>>(image.values)) {
+    return {};
   }
-  if (arguments.invert_mask) {
-    for (std::uint8_t& mark : marks) mark = 1 - mark;
+  Mask gaps(image.width * image.height, 0);
+  for (Index p = 0; p < std::ssize(gaps); ++p) {
+    for (Index c = 0; c < image.channels; ++c) {
+      if (!std::isfinite(image.at(p, c))) gaps[p] = 1;
+    }
   }
-  return marks;
+  return gaps;
 }
 
+void remark_on_mask(const InpaintArguments& arguments, const Mask& missing) {
+  const Index hidden = count_of(missing);
+  const std::string name =
+      io::InputFile::name_of(arguments.mask.empty() ? arguments.image : arguments.mask);
+  const std::string hint = arguments.mask.empty()  ? ""
+                           : arguments.invert_mask ? "; is --invert-mask meant?"
+                                                   : "; if zero marks the holes, use --invert-mask";
+  if (hidden == std::ssize(missing)) throw InvalidInput(name + ": every pixel is missing" + hint);
+  if (hidden == 0 && arguments.settings.noise == 0) {
+    if (arguments.mask.empty()) {
+      throw InvalidInput(name + ": no pixel is transparent or without data, so it needs a mask");
+    }
+    std::cerr << "gmrf: note: " << name << " marks no pixel as missing\n";
+  }
+  if (!hint.empty() && hidden > suspicious_share * missing.size()) {
+    std::cerr << "gmrf: note: " << name << " hides " << 100 * hidden / std::ssize(missing)
+              << "% of the image" << hint << '\n';
+  }
+}
+
+/// Adds every pixel within `radius` of a marked one.
 void grow(Mask& mask, const ImageView& image, Index radius) {
-  if (radius == 0) return;
   const Index width = image.width;
   radius = std::min(radius, width + image.height);
   const Mask seeds = mask;
@@ -83,6 +98,51 @@ void grow(Mask& mask, const ImageView& image, Index radius) {
       }
     }
   }
+}
+
+}  // namespace
+
+Index count_of(const Mask& mask) {
+  return std::accumulate(mask.begin(), mask.end(),
+                         std::uint32_t{0});  // Narrow sums vectorise best.
+}
+
+Marks read_marks(const InpaintArguments& arguments, const Options& options) {
+  const io::InputFile file(arguments.mask);
+  Marks marks;
+  if (io::is_raster(file)) {
+    const io::GeoRaster raster(file);
+    marks = {raster.width, raster.height, marks_of(raster, options)};
+  } else {
+    io::Picture picture = io::read_picture(file, options);
+    marks = {picture.width, picture.height, {}};
+    marks.mask = marks_of(std::move(picture), io::format_of(file) == io::PictureFormat::jpeg);
+  }
+  if (arguments.invert_mask) {
+    for (std::uint8_t& mark : marks.mask) mark = 1 - mark;
+  }
+  return marks;
+}
+
+Masks find_holes(const Source& source, std::optional<Marks> marks,
+                 const InpaintArguments& arguments) {
+  const ImageView& image = source.image;
+  if (marks && (marks->width != image.width || marks->height != image.height)) {
+    throw InvalidInput(io::InputFile::name_of(arguments.mask) + ": the mask is " +
+                       std::to_string(marks->width) + " by " + std::to_string(marks->height) +
+                       ", but the image is " + std::to_string(image.width) + " by " +
+                       std::to_string(image.height));
+  }
+  Mask missing = marks ? std::move(marks->mask) : source.transparent_pixels();
+  Mask incomplete = not_finite(image);
+  for (std::size_t p = 0; p < incomplete.size(); ++p) {
+    incomplete[p] &= 1 - missing[p];
+    missing[p] |= incomplete[p];
+  }
+  remark_on_mask(arguments, missing);
+  if (arguments.grow > 0) grow(missing, image, arguments.grow);
+  if (arguments.grow > 0 || arguments.settings.noise > 0) incomplete.clear();
+  return {std::move(missing), std::move(incomplete)};
 }
 
 }  // namespace gmrf::cli

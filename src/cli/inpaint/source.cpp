@@ -1,48 +1,36 @@
 #include "cli/inpaint/source.hpp"
 
+#include <cmath>
 #include <mutex>
 
 #include "gmrf/support/errors.hpp"
 #include "io/geo_raster.hpp"
 #include "io/tiff.hpp"
-#include "support/tasks.hpp"
 
 namespace gmrf::cli {
 namespace {
 
-/// A task's share of a conversion: some hundreds of microseconds.
-constexpr Index pixels_per_task = 65536;
-
-Mask not_finite(const ImageView& image) {
-  Mask gaps(image.width * image.height, 0);
-  for (Index k = 0; k < std::ssize(image.values); ++k) {
-    if (!std::isfinite(image.values[k])) gaps[k / image.channels] = 1;
-  }
-  return gaps;
-}
-
 /// change(pixel, channel, value) for each of `values` that replaces one of the image's.
 template <class Change>
 void for_changes(const ImageView& image, const Inpainting& result,
-                 const std::vector<double>& values, const Mask& marked, const Change& change) {
+                 const std::vector<double>& values, const Masks& masks, const Change& change) {
   const double* value = values.data();
   for (const Index p : result.pixels) {
+    const bool is_whole = masks.incomplete.empty() || masks.incomplete[p] == 0;
     for (int c = 0; c < image.channels; ++c, ++value) {
-      if (marked[p] != 0 || !std::isfinite(image.values[p * image.channels + c])) {
-        change(p, c, *value);
-      }
+      if (is_whole || !std::isfinite(image.at(p, c))) change(p, c, *value);
     }
   }
 }
 
-/// If every transparent pixel is under the mask, they were erased, and their fill should show.
+/// If every transparent pixel is missing, they were erased, and their fill should show.
 /// Otherwise transparency is part of the picture.
-void reveal_erased(io::Picture& picture, const Mask& marked) {
+void reveal_erased(io::Picture& picture, const Mask& missing) {
   if (!picture.has_alpha) return;
   std::vector<Index> erased;
   for (Index p = 0; p < picture.pixels(); ++p) {
     if (!picture.is_transparent(p)) continue;
-    if (marked[p] == 0) return;
+    if (missing[p] == 0) return;
     erased.push_back(p);
   }
   for (const Index p : erased) picture.set(p, picture.colours, picture.maximum());
@@ -52,20 +40,8 @@ class PictureSource final : public Source {
  public:
   PictureSource(const io::InputFile& file, const Options& options)
       : picture_(io::read_picture(file, options)), format_(*io::format_of(file)) {
-    const int colours = picture_.colours;
-    require_memory("an image of " + picture_.shape(),
-                   1.0 * sizeof(double) * picture_.pixels() * colours, options);
-    values_.resize(picture_.pixels() * colours);
-    Tasks(options).for_ranges(picture_.pixels(), pixels_per_task, [&](Index begin, Index end) {
-      if (!picture_.has_alpha && !picture_.is_real()) {
-        std::copy_n(picture_.pixel(begin), (end - begin) * colours, &values_[begin * colours]);
-        return;
-      }
-      for (Index p = begin; p < end; ++p) {
-        for (int c = 0; c < colours; ++c) values_[p * colours + c] = picture_.at(p, c);
-      }
-    });
-    image = {values_, picture_.height, picture_.width, colours};
+    image = {{}, picture_.height, picture_.width, picture_.colours, picture_.has_alpha ? 1 : 0};
+    std::visit([&](const auto& all) { image.values = std::span(all); }, picture_.samples);
     white = picture_.is_real() ? 0 : picture_.maximum();
   }
 
@@ -75,37 +51,30 @@ class PictureSource final : public Source {
     return format;
   }
 
-  [[nodiscard]] Mask take_gaps(bool with_transparent) override {
-    Mask gaps = picture_.is_real() ? not_finite(image) : Mask(picture_.pixels(), 0);
-    if (!with_transparent || !picture_.has_alpha) return gaps;
-    for (Index p = 0; p < picture_.pixels(); ++p) {
-      if (!picture_.is_transparent(p)) continue;
-      gaps[p] = 1;
-      picture_.set(p, picture_.colours, picture_.maximum());
-      std::fill_n(&values_[p * picture_.colours], picture_.colours, NAN);
-    }
-    return gaps;
+  [[nodiscard]] Mask transparent_pixels() const override {
+    Mask mask(picture_.pixels());
+    for (Index p = 0; p < picture_.pixels(); ++p) mask[p] = picture_.is_transparent(p) ? 1 : 0;
+    return mask;
   }
 
   void write_fill(io::OutputFile& file, io::PictureFormat format, const Inpainting& result,
-                  const std::vector<double>& values, const Mask& marked) const override {
-    io::Picture filled = picture_;
-    for_changes(image, result, values, marked,
+                  const std::vector<double>& values, const Masks& masks, bool in_place) override {
+    std::optional<io::Picture> copy;
+    io::Picture& filled = in_place ? picture_ : copy.emplace(picture_);
+    for_changes(image, result, values, masks,
                 [&](Index p, int c, double value) { filled.set(p, c, value); });
-    reveal_erased(filled, marked);
-    io::write_picture(file, format, std::move(filled));
+    reveal_erased(filled, masks.missing);
+    io::write_picture(file, format, filled);
   }
 
   void write_numbers(io::OutputFile& file, const io::Raster& raster) const override {
-    io::Picture numbers{raster.width, raster.height, raster.channels, false, 32, {}, {}};
-    numbers.reals.assign(raster.values.begin(), raster.values.end());
-    io::write_tiff(file, numbers);
+    io::write_tiff(file, {raster.width, raster.height, raster.channels, false, 32,
+                          Buffer<float>(raster.values.begin(), raster.values.end())});
   }
 
  private:
   io::Picture picture_;
   io::PictureFormat format_;
-  Buffer<double> values_;
 };
 
 class RasterSource final : public Source {
@@ -123,13 +92,16 @@ class RasterSource final : public Source {
     return io::PictureFormat::tiff;
   }
 
-  [[nodiscard]] Mask take_gaps(bool /*with_transparent*/) override { return not_finite(image); }
+  [[nodiscard]] Mask transparent_pixels() const override {
+    return Mask(raster_.width * raster_.height, 0);
+  }
 
   void write_fill(io::OutputFile& file, io::PictureFormat /*format*/, const Inpainting& result,
-                  const std::vector<double>& values, const Mask& marked) const override {
+                  const std::vector<double>& values, const Masks& masks,
+                  bool /*in_place*/) override {
     const std::scoped_lock lock(mutex_);
     Buffer<double> changes(values_.size(), NAN);
-    for_changes(image, result, values, marked,
+    for_changes(image, result, values, masks,
                 [&](Index p, int c, double value) { changes[p * raster_.bands + c] = value; });
     raster_.write_changed(file, changes);
   }

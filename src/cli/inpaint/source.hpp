@@ -1,14 +1,21 @@
-// The image that is filled, whether a picture or a georeferenced raster, and its holes.
+// The image that is filled, whether a picture or a georeferenced raster.
 #pragma once
 
 #include <memory>
 
-#include "cli/commands.hpp"
+#include "gmrf/workflows/inpaint.hpp"
 #include "io/picture_file.hpp"
 
 namespace gmrf::cli {
 
 using Mask = Buffer<std::uint8_t>;
+
+/// What is to be filled.
+struct Masks {
+  Mask missing;
+  /// Those of the missing pixels that keep their finite channels. It may be empty.
+  Mask incomplete;
+};
 
 class Source {
  public:
@@ -24,29 +31,19 @@ class Source {
   /// @throws InvalidInput if it cannot hold the image.
   [[nodiscard]] virtual io::PictureFormat format_for(const std::string& path) const = 0;
 
-  /// The pixels that the file itself marks as missing: those that are not finite and, if
-  /// `with_transparent`, the transparent ones, which become opaque.
-  [[nodiscard]] virtual Mask take_gaps(bool with_transparent) = 0;
+  [[nodiscard]] virtual Mask transparent_pixels() const = 0;
 
-  /// The source with `values`, one of the lists in `result`, in the result's pixels. Where
-  /// a pixel is not `marked`, only the channels that have no value change.
+  /// Writes the source with `values`, one of the lists in `result`, in the result's pixels. Many
+  /// threads may call it, unless `in_place`, which saves a copy and spoils the source.
   virtual void write_fill(io::OutputFile& file, io::PictureFormat format, const Inpainting& result,
-                          const std::vector<double>& values, const Mask& marked) const = 0;
+                          const std::vector<double>& values, const Masks& masks, bool in_place) = 0;
 
   /// A TIFF of floats.
   virtual void write_numbers(io::OutputFile& file, const io::Raster& raster) const = 0;
 
-  ImageView image;  ///< Without alpha.
+  ImageView image;  ///< It skips alpha.
   /// The value that is shown as white, or 0 if the values have no such scale.
   double white = 0;
 };
-
-/// The pixels that the mask file marks.
-/// @throws InvalidInput if its size is not the image's.
-[[nodiscard]] Mask read_mask(const InpaintArguments& arguments, const ImageView& image,
-                             const Options& options);
-
-/// Adds every pixel within `radius` of a marked one.
-void grow(Mask& mask, const ImageView& image, Index radius);
 
 }  // namespace gmrf::cli

@@ -38,7 +38,6 @@ class Trial {
   Trial(const Holes& holes, std::span<const std::uint8_t> missing)
       : mask(missing.begin(), missing.end()),
         holes_(holes),
-        image_(holes.image()),
         known_(std::ssize(missing) - holes.size()) {
     if (touching_pixels() <= scattered_share * known_) hide_copies();
     if (hidden.empty()) hide_scattered();
@@ -50,8 +49,9 @@ class Trial {
  private:
   /// The pixel dx to the right and dy below, if it is still known; otherwise −1.
   [[nodiscard]] Index known_at(Index pixel, Index dx, Index dy) const {
-    const Index other = pixel + dy * image_.width + dx;
-    const bool is_inside = image_.contains(pixel % image_.width + dx, pixel / image_.width + dy);
+    const Index other = pixel + dy * holes_.width() + dx;
+    const bool is_inside =
+        holes_.contains(pixel % holes_.width() + dx, pixel / holes_.width() + dy);
     return is_inside && mask[other] == 0 ? other : -1;
   }
 
@@ -86,7 +86,7 @@ class Trial {
 
   /// Shifted copies have the holes' shapes, and the nearest have much the same surroundings.
   void hide_copies() {
-    const double farthest = std::max(image_.width, image_.height);
+    const double farthest = std::max(holes_.width(), holes_.height());
     const Index wanted = std::min<Index>(enough_hidden, known_ / scattered_period + 1);
     for (const double share : landing_shares) {
       for (int k = 0; k < shift_count && std::ssize(hidden) < wanted; ++k) {
@@ -111,19 +111,19 @@ class Trial {
   }
 
   const Holes& holes_;
-  const Levels& image_;
   Index known_;
 };
 
 /// The hidden pixels' errors over the sds that a prior of unit scale gives, a column each.
 Eigen::MatrixXd standardised_errors(const Levels& image, const Trial& trial, InpaintPrior kind,
                                     const Options& options, Tasks& tasks) {
-  const Holes holes(image, trial.mask, tasks);
-  const Posterior posterior(holes, trial.mask, kind, 0, options, tasks);
+  const HoleLayout layout({image.height, image.width, trial.mask, tasks}, kind, options, tasks);
+  const Holes& holes = layout.holes;
+  const Posterior posterior(image, layout, trial.mask, 0, options, tasks);
   const Buffer<double> variances = posterior.variances();
   Eigen::MatrixXd errors(image.channels, trial.hidden.size());
   for (Index k = 0; k < errors.cols(); ++k) {
-    const Node node = holes.node(trial.hidden[k]);
+    const Node node = holes.node_from(trial.hidden[k] % image.width, trial.hidden[k] / image.width);
     for (Index c = 0; c < image.channels; ++c) {
       errors(c, k) =
           (image.at(trial.hidden[k], c) - posterior.means()(node, c)) / std::sqrt(variances[node]);
@@ -142,10 +142,11 @@ Eigen::MatrixXd square_root(const Eigen::MatrixXd& covariance) {
 
 }  // namespace
 
-std::vector<double> calibrate(const Holes& holes, std::span<const std::uint8_t> missing,
-                              InpaintPrior kind, const Options& options, Tasks& tasks) {
+std::vector<double> calibrate(const Levels& image, const Holes& holes,
+                              std::span<const std::uint8_t> missing, InpaintPrior kind,
+                              const Options& options, Tasks& tasks) {
   const Eigen::MatrixXd errors =
-      standardised_errors(holes.image(), Trial(holes, missing), kind, options, tasks);
+      standardised_errors(image, Trial(holes, missing), kind, options, tasks);
   const Eigen::MatrixXd root = square_root(errors.lazyProduct(errors.transpose()));
   std::vector<double> result;
   std::vector<double> sizes(errors.cols());

@@ -1,9 +1,11 @@
 // Which pixels of an image are unknown, and where they lie.
 #pragma once
 
+#include <bit>
+#include <cstdint>
+#include <span>
 #include <vector>
 
-#include "gmrf/workflows/inpaint.hpp"
 #include "sparse/columns.hpp"
 
 namespace gmrf {
@@ -20,51 +22,77 @@ struct Box {
   [[nodiscard]] Box grown(Index by) const { return {left - by, top - by, right + by, bottom + by}; }
 };
 
-/// An image on the scale for which the adaptive prior's constants hold: each channel's known pixels
-/// start at 0, and those of the widest span 255 levels.
-class Levels : public ImageView {
- public:
-  /// @throws InvalidInput if the sizes disagree, a known value is not finite or none is known.
-  Levels(const ImageView& image, std::span<const std::uint8_t> missing, Tasks& tasks);
+/// A set of pixels in the 5 × 5 square around one, with a bit for each, row by row.
+using Neighbours = std::uint32_t;
+constexpr int square_side = 5;
 
-  [[nodiscard]] double at(Index pixel, Index channel) const {
-    return (values[pixel * channels + channel] - lowest_[channel]) * gain_;
-  }
-  /// One level in the image's units.
-  [[nodiscard]] double unit() const { return 1 / gain_; }
-  [[nodiscard]] double in_units(double level, Index channel) const {
-    return level / gain_ + lowest_[channel];
-  }
-  [[nodiscard]] bool contains(Index x, Index y) const {
-    return x >= 0 && x < width && y >= 0 && y < height;
-  }
+/// The bit of the pixel that lies dx to the right and dy below.
+[[nodiscard]] constexpr int neighbour_bit(int dx, int dy) {
+  return square_side * (dy + 2) + dx + 2;
+}
 
- private:
-  std::vector<double> lowest_;
-  double gain_ = 1;
-};
+/// Whether every value is zero. It does not stop early, so that it vectorises.
+[[nodiscard]] inline bool is_clear(std::span<const std::uint8_t> mask) {
+  std::uint8_t any = 0;
+  for (const std::uint8_t value : mask) any |= value;
+  return any == 0;
+}
 
-/// The unknown pixels, numbered in ascending order as the nodes of a field.
+/// The unknown pixels, numbered in ascending order as the nodes of a field. A known pixel costs
+/// little more than a bit.
 class Holes {
  public:
-  /// Borrows the image and the mask.
-  Holes(const Levels& image, std::span<const std::uint8_t> unknown, Tasks& tasks);
+  Holes(Index height, Index width, std::span<const std::uint8_t> unknown, Tasks& tasks);
 
-  [[nodiscard]] const Levels& image() const { return image_; }
+  [[nodiscard]] Index height() const { return height_; }
+  [[nodiscard]] Index width() const { return width_; }
+  [[nodiscard]] bool contains(Index x, Index y) const {
+    return x >= 0 && x < width_ && y >= 0 && y < height_;
+  }
+
   [[nodiscard]] const std::vector<Index>& pixels() const { return pixels_; }
   [[nodiscard]] Index size() const { return std::ssize(pixels_); }
-  [[nodiscard]] bool has(Index pixel) const { return unknown_[pixel] != 0; }
-  /// Only for an unknown pixel.
-  [[nodiscard]] Node node(Index pixel) const { return nodes_[pixel]; }
 
-  /// Small disjoint boxes that cover the unknown pixels.
+  /// The first node at or after (x, y), which may lie two pixels outside the image.
+  [[nodiscard]] Node node_from(Index x, Index y) const {
+    const std::size_t bit = bit_of(x, y);
+    return nodes_before_[bit / word_bits] +
+           std::popcount(words_[bit / word_bits] & lowest_bits(bit % word_bits));
+  }
+
+  /// The unknown pixels around a node, itself included.
+  [[nodiscard]] Neighbours neighbours(Index node) const { return neighbours_[node]; }
+
+  /// Small disjoint boxes that cover the unknown pixels, none with a side above patch_side.
   [[nodiscard]] const std::vector<Box>& patches() const { return patches_; }
 
+  /// A patch is worked on with a margin of 8. Smaller ones would be mostly margin, and larger ones
+  /// mostly far from a scratch.
+  static constexpr Index patch_side = 32;
+
  private:
-  const Levels& image_;
-  std::span<const std::uint8_t> unknown_;
+  static constexpr Index word_bits = 64;
+
+  [[nodiscard]] static std::uint64_t lowest_bits(Index count) {
+    return (std::uint64_t{1} << count) - 1;
+  }
+  [[nodiscard]] std::size_t bit_of(Index x, Index y) const {
+    return ((y + 2) * row_words_ + 1) * word_bits + x;
+  }
+  /// The bits of the pixels from (x, y) on, the first lowest.
+  [[nodiscard]] std::uint64_t bits_from(Index x, Index y) const;
+  void mark_row(Index y, std::span<const std::uint8_t> unknown);
+  void list_row(Index y);
+  [[nodiscard]] Box patch_at(Index left, Index top) const;
+
+  Index height_;
+  Index width_;
+  Index row_words_;
+  /// A bit for each pixel, with a clear word before each row and two clear rows above and below.
+  Buffer<std::uint64_t> words_;
+  Buffer<Node> nodes_before_;  ///< For each word.
   std::vector<Index> pixels_;
-  Buffer<Node> nodes_;
+  Buffer<Neighbours> neighbours_;
   std::vector<Box> patches_;
 };
 

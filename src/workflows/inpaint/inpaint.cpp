@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <string>
 
 #include "workflows/inpaint/calibration.hpp"
@@ -57,6 +58,12 @@ std::vector<double> scaled_identity(Index size, double scale) {
 Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing,
                    const InpaintSettings& settings, const Options& options,
                    const Progress& progress) {
+  return inpaint(image, missing, nullptr, settings, options, progress);
+}
+
+Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing,
+                   const HoleLayout* layout, const InpaintSettings& settings,
+                   const Options& options, const Progress& progress) {
   if (settings.samples < 0) throw InvalidInput("the number of samples is negative");
   if (!std::isfinite(settings.noise) || settings.noise < 0) {
     throw InvalidInput("the noise must be a finite sd that is not negative");
@@ -64,8 +71,13 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
   Tasks tasks(options, &progress);
   const Levels levels(image, missing, tasks);
   const double noise = settings.noise / levels.unit();
-  const Buffer<std::uint8_t> everything(noise > 0 ? missing.size() : 0, 1);
-  const Holes holes(levels, noise > 0 ? everything : missing, tasks);
+  std::optional<Holes> own_holes;
+  if (noise > 0) {
+    own_holes.emplace(image.height, image.width, Buffer<std::uint8_t>(missing.size(), 1), tasks);
+  } else if (layout == nullptr) {
+    own_holes.emplace(image.height, image.width, missing, tasks);
+  }
+  const Holes& holes = own_holes ? *own_holes : layout->holes;
   const double sample_bytes =
       1.0 * sizeof(double) * holes.size() * image.channels + sizeof(std::vector<double>);
   require_memory("drawing " + std::to_string(settings.samples) + " samples",
@@ -82,11 +94,14 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
   std::vector<double> root;
   if (needs_spread) {
     root = noise > 0 ? scaled_identity(image.channels, noise)
-                     : calibrate(holes, missing, settings.prior, options, tasks);
+                     : calibrate(levels, holes, missing, settings.prior, options, tasks);
   }
-  const Posterior posterior(holes, missing, settings.prior, noise, options, tasks);
-  const Columns& means = posterior.means();
   result.pixels = holes.pixels();
+  std::optional<HoleLayout> own_layout;
+  if (own_holes)
+    layout = &own_layout.emplace(*std::move(own_holes), settings.prior, options, tasks);
+  const Posterior posterior(levels, *layout, missing, noise, options, tasks);
+  const Columns& means = posterior.means();
   result.mean = by_pixel(means, tasks,
                          [&](Index node, Index c) { return levels.in_units(means(node, c), c); });
   if (settings.sd) result.sd = sds(posterior, levels, root, tasks);

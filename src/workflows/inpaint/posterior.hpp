@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "factor/factor.hpp"
-#include "workflows/inpaint/patch_prior.hpp"
+#include "workflows/inpaint/layout.hpp"
+#include "workflows/inpaint/patch_rows.hpp"
 
 namespace gmrf {
 
@@ -14,8 +13,8 @@ namespace gmrf {
 /// unknown, and they are τΛ + M and My, where the diagonal M marks the measured pixels y.
 class Posterior {
  public:
-  /// Borrows `holes`, `missing` and `tasks`. `noise` is an sd in levels.
-  Posterior(const Holes& holes, std::span<const std::uint8_t> missing, InpaintPrior kind,
+  /// Borrows all but the options. `noise` is an sd in levels.
+  Posterior(const Levels& image, const HoleLayout& layout, std::span<const std::uint8_t> missing,
             double noise, const Options& options, Tasks& tasks);
 
   /// A column for each channel.
@@ -28,26 +27,21 @@ class Posterior {
   [[nodiscard]] Columns draw(std::uint64_t seed, Index sample) const;
 
  private:
-  struct Step {
-    Index dx;
-    Index dy;
-  };
-
-  [[nodiscard]] std::shared_ptr<const Pattern> make_pattern() const;
-  void assemble(const Prior& prior, const Box& patch, const Columns& linear);
+  void add_measurements();
   void solve(const Prior& prior);
   /// Returns the τ of the answer, found from a start of `weight`; without noise it does not matter.
   double condition(Prior prior, double weight);
   [[nodiscard]] double likelier_weight(double weight) const;
   void require_accuracy() const;
 
+  const Levels& image_;
   const Holes& holes_;
+  Neighbours reach_;
   std::span<const std::uint8_t> missing_;
   double noise_;
   Tasks& tasks_;
-  std::vector<Step> steps_;  ///< To the pixels that a row may hold, ascending.
   SparseMatrix precision_;
-  std::optional<Factor> factor_;
+  Factor factor_;
   Columns means_;
 };
 
