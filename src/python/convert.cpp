@@ -5,11 +5,10 @@
 #include <array>
 
 #include "gmrf/support/errors.hpp"
+#include "python/held_array.hpp"
 
 namespace gmrf::python {
 namespace {
-
-using Array = nb::ndarray<nb::ro>;
 
 constexpr std::array backend_names{"native", "cholmod"};
 constexpr std::array ordering_names{"automatic", "dissection", "amd", "metis"};
@@ -19,17 +18,47 @@ nb::object call_arrays(const char* function, const Arguments&... arguments) {
   return from_module("gmrf._arrays", function)(arguments...);
 }
 
-std::shared_ptr<const Array> hold(nb::handle array) {
-  return std::make_shared<const Array>(nb::cast<Array>(array, false));
+// What is already in the form that the library reads never goes through gmrf._arrays, whose checks
+// would outlast a small solve.
+
+MatrixView doubles(nb::handle value, const char* name, Index rows, int most_axes) {
+  const HeldArray given(value);
+  if (given.has_doubles(most_axes)) return given.as_matrix();
+  return HeldArray(call_arrays("dense", value, name, rows, most_axes)).as_matrix();
 }
 
-IndexView index_view(nb::handle packed) {
-  const auto array = hold(packed);
-  IndexView view;
-  view.data = array->data();
-  view.size = static_cast<Index>(array->size());
-  view.wide = array->itemsize() == sizeof(std::int64_t);
-  view.owner = array;
+SparseView sparse_view(nb::handle rows, nb::handle columns, nb::handle is_by_rows,
+                       const HeldArray& starts, const HeldArray& indices, const HeldArray& data) {
+  VectorView values = data.as_matrix();
+  SparseView view;
+  view.rows = nb::cast<Index>(rows);
+  view.columns = nb::cast<Index>(columns);
+  view.row_major = nb::cast<bool>(is_by_rows);
+  view.starts = starts.as_indices();
+  view.indices = indices.as_indices();
+  view.values = values.data;
+  view.owner = std::move(values.owner);
+  return view;
+}
+
+/// SciPy's compressed columns or rows, if their arrays need no conversion.
+std::optional<SparseView> ready_sparse(nb::handle matrix) {
+  static const nb::handle by_rows = from_module("gmrf._arrays", "BY_ROWS").release();
+  static const std::array attributes{
+      PyUnicode_InternFromString("indptr"), PyUnicode_InternFromString("indices"),
+      PyUnicode_InternFromString("data"), PyUnicode_InternFromString("shape")};
+  const nb::handle is_by_rows = PyDict_GetItem(by_rows.ptr(), matrix.type().ptr());
+  if (!is_by_rows.is_valid()) return {};
+  const HeldArray starts(nb::getattr(matrix, attributes[0]));
+  const HeldArray indices(nb::getattr(matrix, attributes[1]));
+  const HeldArray data(nb::getattr(matrix, attributes[2]));
+  const auto shape = nb::cast<nb::tuple>(nb::getattr(matrix, attributes[3]));
+  if (!starts.has_indices() || !indices.has_indices() || !data.has_doubles(1) ||
+      shape.size() != 2) {
+    return {};
+  }
+  SparseView view = sparse_view(shape[0], shape[1], is_by_rows, starts, indices, data);
+  if (view.indices.size != data.as_matrix().rows) return {};
   return view;
 }
 
@@ -63,21 +92,18 @@ nb::object from_module(const char* module, const char* name) {
                            : nb::object(nb::module_::import_(module).attr(name));
 }
 
-MatrixView matrix_view(nb::handle packed) {
-  const auto array = hold(packed);
-  const auto rows = static_cast<Index>(array->shape(0));
-  const auto columns = static_cast<Index>(array->ndim() == 2 ? array->shape(1) : 1);
-  MatrixView view(static_cast<const double*>(array->data()), rows, columns, rows);
-  view.owner = array;
-  return view;
-}
-
 MatrixView dense(nb::handle value, const char* name, Index rows) {
-  return matrix_view(call_arrays("dense", value, name, rows, 2));
+  return doubles(value, name, rows, 2);
 }
 
 VectorView vector(nb::handle value, const char* name, Index rows) {
-  return matrix_view(call_arrays("dense", value, name, rows, 1));
+  return doubles(value, name, rows, 1);
+}
+
+nb::object dense_copy(nb::handle value, const char* name) {
+  static const nb::handle copy = PyUnicode_InternFromString("__copy__");  // It keeps the layout.
+  if (HeldArray(value).has_doubles(2)) return value.attr(copy)();
+  return call_arrays("dense", value, name, -1, 2).attr(copy)();
 }
 
 MatrixView dense_or_empty(const MaybeArray& value, const char* name, Index rows) {
@@ -89,7 +115,9 @@ VectorView vector_or_empty(const MaybeArray& value, const char* name, Index rows
 }
 
 NodeSpan nodes(nb::handle value, const char* name, Index size) {
-  return index_view(call_arrays("nodes", value, name, size));
+  const HeldArray given(value);
+  if (given.has_indices()) return given.as_indices();
+  return HeldArray(call_arrays("nodes", value, name, size)).as_indices();
 }
 
 std::vector<std::vector<Index>> node_lists(const std::vector<ArrayLike>& values, const char* name) {
@@ -107,18 +135,11 @@ bool is_matrix(nb::handle value, const char* name) {
 }
 
 SparseView sparse(nb::handle value, const char* name, VectorAs shape) {
+  if (std::optional<SparseView> view = ready_sparse(value)) return *std::move(view);
   const auto parts =
       nb::cast<nb::tuple>(call_arrays("compressed", value, name, shape == VectorAs::row));
-  const VectorView values = matrix_view(parts[5]);
-  SparseView view;
-  view.rows = nb::cast<Index>(parts[0]);
-  view.columns = nb::cast<Index>(parts[1]);
-  view.row_major = nb::cast<bool>(parts[2]);
-  view.starts = index_view(parts[3]);
-  view.indices = index_view(parts[4]);
-  view.values = values.data;
-  view.owner = values.owner;
-  return view;
+  return sparse_view(parts[0], parts[1], parts[2], HeldArray(parts[3]), HeldArray(parts[4]),
+                     HeldArray(parts[5]));
 }
 
 SymmetricView symmetric(nb::handle value, const char* name, nb::handle triangle) {

@@ -21,14 +21,14 @@ template <class... Fields>
   return from_module("gmrf._records", name)(std::forward<Fields>(fields)...);
 }
 
-/// An array that gmrf._arrays.dense has returned.
-[[nodiscard]] MatrixView matrix_view(nb::handle packed);
-
 /// A vector or a matrix. If `rows` is given, a number stands for that many.
 [[nodiscard]] MatrixView dense(nb::handle value, const char* name, Index rows = -1);
 [[nodiscard]] VectorView vector(nb::handle value, const char* name, Index rows = -1);
 
-/// The same, or an empty view for None.
+/// A new array of the same shape, which dense() reads in place.
+[[nodiscard]] nb::object dense_copy(nb::handle value, const char* name);
+
+/// As dense() and vector(), or an empty view for None.
 [[nodiscard]] MatrixView dense_or_empty(const MaybeArray& value, const char* name, Index rows = -1);
 [[nodiscard]] VectorView vector_or_empty(const MaybeArray& value, const char* name,
                                          Index rows = -1);

@@ -70,10 +70,8 @@ void refactor(SharedCholesky& self, const MatrixLike& precision, const MaybeArra
 Floats solve(SharedCholesky& self, const ArrayLike& right_hand_sides,
              const MaybeProgress& callback) {
   // The solution is NumPy's own copy, so it has the shape that was given.
-  const nb::object solution =
-      from_module("gmrf._arrays", "dense")(right_hand_sides, "right_hand_sides", -1, 2)
-          .attr("copy")("F");
-  const MatrixView view = matrix_view(solution);
+  const nb::object solution = dense_copy(right_hand_sides, "right_hand_sides");
+  const MatrixView view = dense(solution, "right_hand_sides");
   self.read(callback, [&](const Cholesky& factor, const Progress& progress) {
     factor.solve_in_place({const_cast<double*>(view.data), view.rows, view.columns, view.stride},
                           progress);

@@ -16,10 +16,8 @@ Typed<"list[numpy.typing.NDArray[typing.Any]]"> fill_holes(const Image& image, c
                                                            std::uint64_t seed, double noise,
                                                            const MaybeOptions& options,
                                                            const MaybeProgress& callback) {
-  const ImageView view{{image.data(), image.size()},
-                       image.shape_ptr()[0],
-                       image.shape_ptr()[1],
-                       image.shape_ptr()[2]};
+  const ImageView view{std::span(image.data(), image.size()), image.shape_ptr()[0],
+                       image.shape_ptr()[1], image.shape_ptr()[2]};
   const InpaintSettings settings{
       choice<InpaintPrior>(prior, "prior", {"thin-plate", "membrane", "adaptive"}), sd, samples,
       seed, noise};

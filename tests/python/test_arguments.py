@@ -1,9 +1,10 @@
 """Whatever is passed is converted or refused with a message that names it."""
 
+import tracemalloc
+
 import gmrf
 import numpy as np
 import pytest
-from gmrf import _arrays
 from oracles import TRIDIAGONAL, assert_close, lattice
 from scipy import sparse
 
@@ -31,6 +32,8 @@ def awkward_vectors():
         (0, 0, 4),
         plain.astype(np.float16),
         plain.astype(">f8"),
+        plain.astype(plain.dtype.newbyteorder("<")),
+        np.broadcast_to(plain, 3),
         np.array([4.0, 0, 0])[::-1],
         np.repeat(plain, 2)[::2],
         np.frombuffer(b"x" + plain.tobytes(), offset=1),
@@ -46,10 +49,17 @@ def test_awkward_vectors_are_converted_and_left_alone(vector):
 
 
 def test_arrays_of_the_right_type_are_not_copied():
-    for matrix in (lattice(3), lattice(3).tocsr()):
-        starts, indices, values = _arrays.compressed(matrix, "matrix", True)[3:]
-        assert starts is matrix.indptr and indices is matrix.indices and values is matrix.data
-        assert _arrays.dense(values, "vector", -1, 1) is values
+    def numpy_peak(matrix, mean):
+        tracemalloc.start()
+        gmrf.Field(matrix, mean)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    mean = np.zeros(100**2)
+    assert numpy_peak(lattice(100), mean) < mean.nbytes / 4
+    assert numpy_peak(lattice(100).tocsr(), mean) < mean.nbytes / 4
+    assert numpy_peak(lattice(100), mean.astype(np.float32)) >= mean.nbytes
 
 
 def test_a_field_shares_nothing_with_its_caller():

@@ -3,7 +3,7 @@
 An array of the right type and layout is passed on as it is. `name` is the argument's, for errors.
 """
 
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,24 +13,14 @@ from gmrf._errors import InvalidInput
 from gmrf._records import Floats, Matrix, Sparse
 
 _INDEX_TYPES = (np.dtype(np.int32), np.dtype(np.int64))
-_VALUE_TYPES = (np.dtype(np.float64),)
-_BY_ROWS: dict[type, bool] = {
+# The compiled module reads these kinds of matrix by itself.
+BY_ROWS: dict[type, bool] = {
     sparse.csc_array: False,
     sparse.csc_matrix: False,
     sparse.csr_array: True,
     sparse.csr_matrix: True,
 }
 Indices = NDArray[np.signedinteger[Any]]
-
-
-def _is_ready(value: object, types: tuple[np.dtype[Any], ...]) -> TypeGuard[NDArray[Any]]:
-    """Whether it is a vector to be read as it is. Checking more would outlast a small solve."""
-    return (
-        type(value) is np.ndarray
-        and value.dtype in types
-        and value.ndim == 1
-        and value.flags.carray
-    )
 
 
 def _numbers(value: object, name: str) -> NDArray[Any]:
@@ -58,8 +48,6 @@ def _packed(array: NDArray[Any], dtype: np.dtype[Any] | type) -> NDArray[Any]:
 
 def dense(value: ArrayLike, name: str, rows: int, most_axes: int) -> Floats:
     """A vector or a matrix. If `rows` is not negative, a number stands for that many."""
-    if _is_ready(value, _VALUE_TYPES):
-        return value
     array = _numbers(value, name)
     if array.ndim == 0 and rows >= 0:
         array = np.full(rows, array)
@@ -100,18 +88,7 @@ def compressed(
     value: Matrix, name: str, vector_is_row: bool
 ) -> tuple[int, int, bool, Indices, Indices, Floats]:
     """Rows, columns, whether it is stored by rows, starts, indices and values."""
-    matrix: Any = value
-    by_rows = _BY_ROWS.get(type(matrix))
-    if by_rows is not None and len(shape := matrix.shape) == 2:
-        starts, indices, values = matrix.indptr, matrix.indices, matrix.data
-        if (
-            _is_ready(starts, _INDEX_TYPES)
-            and _is_ready(indices, _INDEX_TYPES)
-            and _is_ready(values, _VALUE_TYPES)
-            and len(indices) == len(values)
-        ):
-            return shape[0], shape[1], by_rows, starts, indices, values
-    matrix = value if sparse.issparse(value) else _numbers(value, name)
+    matrix: Any = value if sparse.issparse(value) else _numbers(value, name)
     if matrix.dtype.kind not in "fiub":
         raise TypeError(f"{name} must hold real numbers, not {matrix.dtype} values")
     if len(matrix.shape) == 1:
