@@ -39,7 +39,8 @@ void merge_into(Node* rows, Index count, std::span<const Node> fresh) {
 
 template <class T>
 void grow(Buffer<T>& buffer, Index size) {
-  if (std::ssize(buffer) < size) buffer.resize(2 * size);
+  constexpr Index least_size = 512;  // Spares a tiny field all reallocation.
+  if (std::ssize(buffer) < size) buffer.resize(std::max(2 * size, least_size));
 }
 
 /// Works through branches, one at a time.

@@ -106,11 +106,12 @@ void count_boundaries(const Pattern& graph, std::span<const Node> weights, Elimi
       }
     };
     Buffer<Node> nodes;  // Those of leaves have no earlier neighbours.
+    nodes.reserve(tree.starts[end] - tree.starts[begin]);
     for (Index block = std::max<Index>(begin, 1); block < end; ++block) {
       if (tree.parents[block - 1] != block) continue;
       nodes.insert(nodes.end(), nodes_of(block).begin(), nodes_of(block).end());
     }
-    Buffer<Node> scratch;
+    Buffer<Node> scratch(2 * most_picked);
     for (Node i = 0, count = static_cast<Node>(nodes.size()); i < count; ++i) {
       prefetch_ahead(graph, nodes.data(), i, count);
       const Node block = block_of[nodes[i]];

@@ -20,6 +20,8 @@ constexpr double uncut_leaves = 2;
 /// A strip is a component at most this many rows wide, and this many times longer than wide.
 constexpr double widest_strip = 32;
 constexpr double strip_aspect = 8;
+/// One this narrow is a strip at any length: its band is factored as fast as a dissection of it.
+constexpr double narrow_strip = 24;
 /// A strip is cut into pieces of up to this many rows, so that threads share it. Each piece is
 /// eliminated from one end to the other in blocks of this many rows.
 constexpr double strip_piece_rows = 1024;
@@ -84,7 +86,8 @@ class Domain {
       return add_chain(component.begin, component.end, size, position, parent);
     }
     const Node width = component.width();
-    if (width * stakes_.weight <= widest_strip && size >= strip_aspect * width * width) {
+    if (width * stakes_.weight <= narrow_strip ||
+        (width * stakes_.weight <= widest_strip && size >= strip_aspect * width * width)) {
       return order_strip(component.begin, component.end, position, parent);
     }
     if (degree < tree_like_degree && width > 2 && size * stakes_.weight >= least_tree_rows) {
