@@ -378,6 +378,26 @@ BOOST_AUTO_TEST_CASE(denoising_lowers_the_error_and_fills_the_holes) {
   BOOST_TEST(error(InpaintPrior::adaptive) < 4);
 }
 
+BOOST_AUTO_TEST_CASE(a_denoised_photograph_has_honest_intervals) {
+  const io::Picture picture = load(GMRF_EXAMPLE_PHOTOGRAPH);
+  std::vector<double> truth = samples_of<double>(picture);
+  const Index height = 60;
+  truth.erase(truth.begin(), truth.begin() + 100 * picture.width * 3);
+  truth.resize(height * picture.width * 3);
+  Random random(5);
+  for (const double noise : {5, 25}) {
+    std::vector<double> noisy = truth;
+    for (double& value : noisy) value += std::normal_distribution<double>(0, noise)(random);
+    const Inpainting result = inpaint({noisy, height, picture.width, 3}, Mask(truth.size() / 3, 0),
+                                      {.sd = true, .noise = noise});
+    double covered = 0;
+    for (std::size_t k = 0; k < truth.size(); ++k)
+      covered += std::abs(result.mean[k] - truth[k]) <= 1.96 * result.sd[k] ? 1 : 0;
+    BOOST_TEST(covered / truth.size() > 0.92);
+    BOOST_TEST(covered / truth.size() < 0.97);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_example_beats_scikit_image_with_honest_intervals) {
   const io::Picture picture = load(GMRF_EXAMPLE_PHOTOGRAPH);
   BOOST_TEST(gain_over_biharmonic(picture, numpy_half_mask(picture.pixels()), 32.59) > 1);

@@ -68,9 +68,9 @@ struct Inpainting {
 ///
 /// The channels share one factor, whose size follows the holes and not the image. The sd and
 /// samples are calibrated by hiding some known pixels near the holes and measuring the errors of
-/// their fill, which also gives the correlation between channels. When denoising, they are instead
-/// the model's own, with independent channels. The fill does not depend on the seed, the thread
-/// count or the image's units.
+/// their fill, which also gives the correlation between channels. When denoising, both come from
+/// Stein's estimate of the error instead. The fill does not depend on the seed, the thread count or
+/// the image's units.
 /// @throws InvalidInput if the sizes disagree, a known value is not finite, the noise is negative,
 /// or no pixel is known (two are needed for the sd, samples or denoising).
 /// @throws NotPositiveDefinite if a hole is too wide for the thin plate in double precision.

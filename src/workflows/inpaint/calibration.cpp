@@ -1,11 +1,10 @@
 #include "workflows/inpaint/calibration.hpp"
 
-#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
 #include <cmath>
 #include <numbers>
 
 #include "support/scramble.hpp"
-#include "workflows/inpaint/posterior.hpp"
 
 namespace gmrf {
 namespace {
@@ -31,6 +30,9 @@ constexpr std::array<double, 4> landing_shares{0.85, 0.7, 0.45, 0.2};
 
 /// A landing is judged by about this many of the copy's pixels.
 constexpr Index judged_pixels = 2048;
+
+/// The added noise, over the image's own: small, but not lost in the steps of the search for τ.
+constexpr double nudge_share = 0.25;
 
 /// The holes and some known pixels that resemble them.
 class Trial {
@@ -132,13 +134,14 @@ Eigen::MatrixXd standardised_errors(const Levels& image, const Trial& trial, Inp
   return errors;
 }
 
-/// R with RRᵀ = S. The colours of a grey photograph make S singular.
+/// R with RRᵀ = S, less its negative part. The colours of a grey photograph make S singular.
 Eigen::MatrixXd square_root(const Eigen::MatrixXd& covariance) {
-  const Eigen::LDLT<Eigen::MatrixXd> factor(covariance);
-  const Eigen::MatrixXd lower = factor.matrixL();
-  return factor.transpositionsP().transpose() *
-         (lower * factor.vectorD().cwiseMax(0).cwiseSqrt().asDiagonal()).eval();
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(covariance);
+  return modes.eigenvectors() * modes.eigenvalues().cwiseMax(0).cwiseSqrt().asDiagonal();
 }
+
+/// ±1 at random, for the k-th value of an image.
+double nudge_sign(Index k) { return scramble(k) % 2 == 0 ? 1 : -1; }
 
 }  // namespace
 
@@ -160,6 +163,53 @@ std::vector<double> calibrate(const Levels& image, const Holes& holes,
     for (Index d = 0; d < errors.rows(); ++d) result.push_back(scale * root(c, d));
   }
   return result;
+}
+
+NoiseTrial::NoiseTrial(const Levels& image, const HoleLayout& layout,
+                       std::span<const std::uint8_t> missing, double noise, const Options& options,
+                       Tasks& tasks)
+    : image_(image), missing_(missing), noise_(noise), means_(missing.size() * image.channels) {
+  const Index channels = image.channels;
+  std::vector<double> values(means_.size());
+  for (Index k = 0; k < std::ssize(values); ++k) {
+    values[k] = image.at(k / channels, k % channels) + nudge_share * noise * nudge_sign(k);
+  }
+  const Levels nudged({values, image.height, image.width, channels}, missing, tasks);
+  const Posterior posterior(nudged, layout, missing, noise / nudged.unit(), options, tasks);
+  for (Index k = 0; k < std::ssize(means_); ++k) {
+    means_[k] = nudged.in_units(posterior.means()(k / channels, k % channels), k % channels);
+  }
+}
+
+// With residuals r = y − μ, signs b and the response d = (∂μ/∂y) b, the errors' outer products have
+// the expected sum Σ rrᵀ + σ²(dbᵀ + bdᵀ − I). The noise that remains is σ² Σ ddᵀ of that, and the
+// rest is bias, which cannot be negative.
+std::vector<double> NoiseTrial::calibrate(const Posterior& posterior) const {
+  const Index channels = image_.channels;
+  const Buffer<double> variances = posterior.variances();
+  Eigen::MatrixXd bias = Eigen::MatrixXd::Zero(channels, channels);
+  Eigen::MatrixXd remaining = bias;
+  Eigen::VectorXd residual(channels);
+  Eigen::VectorXd response(channels);
+  Eigen::VectorXd removed(channels);  // σ(b − d), since bbᵀ stands for I.
+  double total_variance = 0;
+  for (Index p = 0; p < std::ssize(missing_); ++p) {
+    if (missing_[p] != 0) continue;
+    for (Index c = 0; c < channels; ++c) {
+      const double mean = posterior.means()(p, c);
+      residual[c] = image_.at(p, c) - mean;
+      response[c] = (means_[p * channels + c] - mean) / nudge_share;
+      removed[c] = noise_ * nudge_sign(p * channels + c) - response[c];
+    }
+    bias += residual.lazyProduct(residual.transpose()) - removed.lazyProduct(removed.transpose());
+    remaining += response.lazyProduct(response.transpose());
+    total_variance += variances[p];
+  }
+  const Eigen::MatrixXd bias_root = square_root(bias);
+  const Eigen::MatrixXd transposed =
+      square_root((bias_root.lazyProduct(bias_root.transpose()) + remaining) / total_variance)
+          .transpose();
+  return {transposed.data(), transposed.data() + transposed.size()};
 }
 
 }  // namespace gmrf

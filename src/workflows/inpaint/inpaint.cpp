@@ -47,12 +47,6 @@ std::vector<double> sample(const Columns& means, const Columns& deviations, cons
   });
 }
 
-std::vector<double> scaled_identity(Index size, double scale) {
-  std::vector<double> matrix(size * size, 0.0);
-  for (Index k = 0; k < size; ++k) matrix[k * size + k] = scale;
-  return matrix;
-}
-
 }  // namespace
 
 Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing,
@@ -90,17 +84,18 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
   if ((needs_spread || noise > 0) && std::ranges::count(missing, 0) < 2) {
     throw InvalidInput("one known pixel says nothing about the image's variance");
   }
-  // The trial comes first, so that its factor is gone before the real one is made.
+  // A trial comes first, so that its factor is gone before the real one is made.
   std::vector<double> root;
-  if (needs_spread) {
-    root = noise > 0 ? scaled_identity(image.channels, noise)
-                     : calibrate(levels, holes, missing, settings.prior, options, tasks);
-  }
+  if (needs_spread && noise == 0)
+    root = calibrate(levels, holes, missing, settings.prior, options, tasks);
   result.pixels = holes.pixels();
   std::optional<HoleLayout> own_layout;
   if (own_holes)
     layout = &own_layout.emplace(*std::move(own_holes), settings.prior, options, tasks);
+  std::optional<NoiseTrial> trial;
+  if (needs_spread && noise > 0) trial.emplace(levels, *layout, missing, noise, options, tasks);
   const Posterior posterior(levels, *layout, missing, noise, options, tasks);
+  if (trial) root = trial->calibrate(posterior);
   const Columns& means = posterior.means();
   result.mean = by_pixel(means, tasks,
                          [&](Index node, Index c) { return levels.in_units(means(node, c), c); });

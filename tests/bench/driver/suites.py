@@ -7,7 +7,7 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
-from runner import Figures, Runner
+from runner import Figures, Runner, warm_memory
 
 ORDERINGS = ("amd", "metis")
 SHARED_DATA = Path(os.environ.get("GMRF_SHARED_DATA", Path(__file__).parents[4] / "shared/data"))
@@ -185,7 +185,9 @@ def photograph(runner: Runner, case: str, figures: Figures) -> None:
     output = files[0].with_stem("output")
     copy = [runner.program("inpaint"), files[0], "--copy-to", output]
     for _ in range(runner.rounds):
+        warm_memory()
         runner.run(case, figures, {"gmrf": copy})
+        warm_memory()
         command = [runner.build / "gmrf", "inpaint", *files, "-o", output]
         start = time.perf_counter()
         _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
