@@ -13,13 +13,7 @@ Buffer<Node> import_permutation(const NodeSpan& order, Index size) {
     throw InvalidInput("the ordering has " + std::to_string(order.size) +
                        " nodes, but the pattern has " + std::to_string(size));
   }
-  Buffer<Node> nodes = import_nodes(order, size, "the ordering");
-  std::vector<bool> listed(size, false);
-  for (const Node node : nodes) {
-    if (listed[node]) throw InvalidInput("the ordering lists node {} twice", {node});
-    listed[node] = true;
-  }
-  return nodes;
+  return import_distinct_nodes(order, size, "the ordering");
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include "analysis/front_cost.hpp"
@@ -12,6 +11,7 @@
 #include "analysis/ordering/shape.hpp"
 #include "analysis/ordering/twins.hpp"
 #include "suitesparse/symbolic.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace ordering {
@@ -155,7 +155,7 @@ class Chooser {
   Tasks& tasks_;
   Hubs hubs_;
   EliminationTree best_;
-  double best_time_ = std::numeric_limits<double>::infinity();
+  double best_time_ = infinity;
 };
 
 EliminationTree order_with_twins_merged(const Pattern& graph, const Options& options,

@@ -74,7 +74,6 @@ struct Structure {
   double seconds = 0;
 
   [[nodiscard]] Node size() const { return pattern->rows; }
-  [[nodiscard]] Node eliminated() const { return static_cast<Node>(supernode_at.size()); }
 
   [[nodiscard]] std::span<const Node> boundary_of(const Supernode& supernode) const {
     return std::span(rows).subspan(supernode.first_row, supernode.boundary());

@@ -3,6 +3,7 @@
 #include "factor/factor.hpp"
 #include "factor/input_layout.hpp"
 #include "sparse/import.hpp"
+#include "sparse/results.hpp"
 
 namespace gmrf {
 namespace {
@@ -124,12 +125,8 @@ double Cholesky::log_determinant() const {
 }
 
 void Cholesky::inverse_diagonal(const MatrixSpan& result, const Progress& progress) const {
-  if (result.rows != analysis_.size() || result.columns != 1) {
-    throw InvalidInput("the result must be a vector of " + std::to_string(analysis_.size()) +
-                       " values");
-  }
+  prepare_result(result, analysis_.size(), 1);
   Tasks tasks(analysis_.options(), &progress);
-  prefer_huge_pages(result.data, result.rows * sizeof(double));
   factor().inverse_diagonal({result.data, result.data + result.rows}, tasks);
 }
 

@@ -73,7 +73,5 @@ class Inverse {
 /// Costs are counted in the operations of a factorisation, which run at full speed. A solve along a
 /// path, or a whole one, spends about this many on each entry of L for each column.
 constexpr double solve_cost_per_entry = 8;
-/// The columns that are solved for at once.
-constexpr Index columns_per_solve = 48;
 
 }  // namespace gmrf

@@ -90,7 +90,7 @@ double Inverse::paths_cost(std::span<const NodePair> pairs) const {
     entries +=
         step * (path_entries(structure_, pairs[k].row) + path_entries(structure_, pairs[k].column));
   }
-  const double batches = 2.0 * pairs.size() / columns_per_solve;
+  const double batches = 2.0 * pairs.size() / sides_per_sweep;
   return solve_cost_per_entry * entries + batches * path_setup_cost_per_node * size_;
 }
 
@@ -107,7 +107,7 @@ void Inverse::by_paths(const Outside& outside, std::span<double> result) const {
       return column;
     };
     auto last = first;
-    for (; last != order.end() && std::ssize(nodes) + 2 <= columns_per_solve; ++last) {
+    for (; last != order.end() && std::ssize(nodes) + 2 <= sides_per_sweep; ++last) {
       column_of(outside.pairs[*last].row);
       column_of(outside.pairs[*last].column);
     }

@@ -117,8 +117,8 @@ void Inverse::forms(const SparseMatrix& columns, std::span<double> result) const
       direct_sets(columns.columns(), [&](Index k) { return columns.pattern->column(k); });
   const Buffer<Node> rest = left_out(positions_in(direct, columns.columns()));
   if (!rest.empty()) forms_by_pairs(columns, rest, result);
-  for (Index first = 0; first < std::ssize(direct); first += columns_per_solve) {
-    const Index count = std::min(columns_per_solve, std::ssize(direct) - first);
+  for (Index first = 0; first < std::ssize(direct); first += sides_per_sweep) {
+    const Index count = std::min(sides_per_sweep, std::ssize(direct) - first);
     const std::span<const Node> batch = std::span(direct).subspan(first, count);
     const Buffer<double> block =
         factor_.inverse_form(select_columns(columns, batch, tasks_), tasks_);

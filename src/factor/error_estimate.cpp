@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 #include "support/random.hpp"
 
 namespace gmrf {
@@ -23,8 +24,7 @@ double scaled_norm(std::span<const double> scales, const double* vector, Tasks& 
 Columns worst_nodes(std::span<const double> scales, std::span<const double> direction,
                     Tasks& tasks) {
   const Index size = std::ssize(scales);
-  Buffer<Node> nodes(size);
-  std::iota(nodes.begin(), nodes.end(), 0);
+  Buffer<Node> nodes = first_nodes(size);
   Columns units({}, size, std::min(measured_nodes, size), tasks);
   std::ranges::partial_sort(nodes, nodes.begin() + units.columns, std::greater(),
                             [&](Node i) { return std::abs(scales[i] * direction[i]); });
@@ -35,7 +35,6 @@ Columns worst_nodes(std::span<const double> scales, std::span<const double> dire
 }  // namespace
 
 double dominance_bound(const SparseMatrix& matrix, Tasks& tasks) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   std::vector<double> worst(matrix.columns() / rows_per_task + 1, 0.0);
   tasks.for_ranges(matrix.columns(), rows_per_task, [&](Index begin, Index end) {
     double ratio = 0;

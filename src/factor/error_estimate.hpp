@@ -2,15 +2,12 @@
 // is Λ_ii times the entries in row i. Pivots cannot tell a singular matrix from a sound one; η can.
 #pragma once
 
-#include <limits>
 #include <span>
 
 #include "sparse/columns.hpp"
 #include "sparse/matrix.hpp"
 
 namespace gmrf {
-
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 /// An η below this is accepted. From here to 1 the error is measured, and above 1 nothing holds.
 constexpr double trusted_error = 1e-3;

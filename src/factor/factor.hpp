@@ -11,6 +11,10 @@
 
 namespace gmrf {
 
+/// Right-hand sides in one sweep. More would share each reading of L further, but their rows would
+/// no longer stay in cache between a front and its parent.
+constexpr Index sides_per_sweep = 48;
+
 struct NodePair {
   Node row;
   Node column;

@@ -6,13 +6,13 @@
 #include <limits>
 
 #include "dense/kernels.hpp"
+#include "sparse/columns.hpp"
 #include "sparse/import.hpp"
 #include "sparse/symmetry.hpp"
 
 namespace gmrf {
 namespace {
 
-constexpr Index columns_per_task = 4096;
 constexpr Index items_per_task = 1 << 15;
 constexpr Index bytes_per_task = 1 << 20;
 /// Values further apart than this are not in cache together.

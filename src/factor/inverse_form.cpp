@@ -6,16 +6,14 @@
 namespace gmrf {
 namespace {
 
-constexpr Index columns_per_batch = 48;
-
 /// The same by whole solves, for a W that would take more memory than the factor does.
 Buffer<double> by_whole_solves(const Factor& factor, const SparseMatrix& b, Tasks& tasks) {
   const Index count = b.columns();
   const Index size = b.rows();
   Buffer<double> result(count * count, 0.0);
-  Buffer<double> storage(size * std::min(count, columns_per_batch));
-  for (Index first = 0; first < count; first += columns_per_batch) {
-    const MatrixSpan batch(storage.data(), size, std::min(columns_per_batch, count - first), size);
+  Buffer<double> storage(size * std::min(count, sides_per_sweep));
+  for (Index first = 0; first < count; first += sides_per_sweep) {
+    const MatrixSpan batch(storage.data(), size, std::min(sides_per_sweep, count - first), size);
     std::ranges::fill(storage, 0.0);
     for_each_entry(b, [&](Node i, Node j, double value) {
       if (j >= first && j < first + batch.columns) batch(i, j - first) = value;
@@ -46,7 +44,7 @@ Buffer<double> Factor::inverse_form(const SparseMatrix& columns, Tasks& tasks) c
       first_rows[s] = std::exchange(rows, rows + structure.supernodes[s].pivots);
   }
   const Index size = dense::rectangle_size(count, rows);
-  if (size > structure.factor_size + columns_per_batch * structure.size()) {
+  if (size > structure.factor_size + sides_per_sweep * structure.size()) {
     return by_whole_solves(*this, columns, tasks);
   }
 
@@ -58,8 +56,8 @@ Buffer<double> Factor::inverse_form(const SparseMatrix& columns, Tasks& tasks) c
     *transposed.at(j, first_rows[s] + at - structure.supernodes[s].first) = value;
   });
   tasks.begin(Phase::variances, 0);
-  for (Index first = 0; first < count; first += columns_per_batch) {
-    const Index sides = dense::padded(std::min(columns_per_batch, count - first));
+  for (Index first = 0; first < count; first += sides_per_sweep) {
+    const Index sides = dense::padded(std::min(sides_per_sweep, count - first));
     Sweep(*this, Sweep::Kind::solve, tasks, sides, &paths).up([&](const Visit& visit) {
       dense::solve_forward(
           visit.front,

@@ -8,6 +8,7 @@
 #include "analysis/structure.hpp"
 #include "factor/factor.hpp"
 #include "gmrf/support/errors.hpp"
+#include "sparse/algebra.hpp"
 
 namespace gmrf {
 namespace {
@@ -67,8 +68,7 @@ void copy_clique(const Structure& structure, const Supernode& root, const dense:
 SparseMatrix schur_complement(const SparseMatrix& precision, std::span<const Node> keep,
                               const Options& options, Tasks& tasks) {
   const auto kept = static_cast<Node>(keep.size());
-  Buffer<Node> kept_as(precision.rows(), -1);
-  for (Node k = 0; k < kept; ++k) kept_as[keep[k]] = k;
+  const Buffer<Node> kept_as = positions_in(keep, precision.rows());
 
   tasks.begin(Phase::analyse, 0);
   Buffer<Node> order =

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "factor/sweep.hpp"
+#include "sparse/columns.hpp"
 
 namespace gmrf {
 namespace {
@@ -31,7 +32,6 @@ void Factor::inverse_diagonal(std::span<double> result, Tasks& tasks) const {
 }
 
 SparseMatrix Factor::inverse_on_pattern(Tasks& tasks) const {
-  constexpr Index columns_per_task = 4096;
   constexpr Index lookahead = 16;  // Entries. On a mesh, each mirror image is a cache miss.
   const Structure& structure = *structure_;
   const Pattern& pattern = *structure.pattern;

@@ -6,10 +6,6 @@
 namespace gmrf {
 namespace {
 
-/// Right-hand sides in one sweep. More would share each reading of L further, but their rows would
-/// no longer stay in cache between a front and its parent.
-constexpr Index sides_per_sweep = 48;
-
 enum class Substitution { forward, backward };
 
 /// Copies the rows of `nodes` into the front's sides, and prefetches as many rows of `later`.

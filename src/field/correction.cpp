@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "factor/error_estimate.hpp"
 #include "field/group_products.hpp"
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {

@@ -107,6 +107,15 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
   definition.channels = std::max(definition.channels, values.columns);
 }
 
+SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
+                         const std::string& name, Tasks& tasks) {
+  if (rows.columns != definition.size) {
+    throw InvalidInput(name + " has " + std::to_string(rows.columns) + " columns, but there are " +
+                       std::to_string(definition.size) + " nodes");
+  }
+  return transpose(import_matrix(rows, name, tasks));
+}
+
 Definition fix_nodes(Definition definition, std::span<const Node> nodes, const MatrixView& values,
                      Tasks& tasks) {
   if (nodes.empty()) return definition;
@@ -211,14 +220,6 @@ std::shared_ptr<const NullSpace> narrow_null_space(const Definition& definition,
 std::shared_ptr<const NullSpace> share(NullSpace null_space) {
   if (null_space.basis.columns() == 0) return nullptr;
   return std::make_shared<const NullSpace>(std::move(null_space));
-}
-
-void check_distinct(std::span<const Node> nodes, Index size, const std::string& name) {
-  std::vector<bool> is_listed(size);
-  for (const Node node : nodes) {
-    if (is_listed[node]) throw InvalidInput("node {} is in " + name + " twice", {node});
-    is_listed[node] = true;
-  }
 }
 
 }  // namespace gmrf

@@ -71,6 +71,10 @@ struct Definition {
 void adopt_channels(Definition& definition, const MatrixView& values, Index rows,
                     const std::string& name, Tasks& tasks);
 
+/// Aᵀ for the caller's A. @throws InvalidInput unless A has a column for each node.
+[[nodiscard]] SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
+                                       const std::string& name, Tasks& tasks);
+
 // In these, `values` have passed adopt_channels(), and a matrix has a row for each node.
 
 [[nodiscard]] Definition fix_nodes(Definition definition, std::span<const Node> nodes,
@@ -93,9 +97,6 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
 
 /// Null if `null_space` has no columns.
 [[nodiscard]] std::shared_ptr<const NullSpace> share(NullSpace null_space);
-
-/// @throws InvalidInput if a node is repeated.
-void check_distinct(std::span<const Node> nodes, Index size, const std::string& name);
 
 /// The definition of p(x) · q(x[nodes]).
 [[nodiscard]] Definition multiply_definitions(const Definition& first, const Definition& second,

@@ -1,10 +1,10 @@
 #include "gmrf/field/dense_gaussian.hpp"
 
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "sparse/import.hpp"
+#include "support/constants.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf::detail {
@@ -143,7 +143,7 @@ double gaussian_log_density(const VectorView& mean, const MatrixView& covariance
   Eigen::MatrixXd whitened = map(point) - map(mean);
   factor.triangularView<Eigen::Lower>().solveInPlace(whitened);
   return -factor.diagonal().array().log().sum() -
-         (mean.rows * std::log(2 * std::numbers::pi) + whitened.squaredNorm()) / 2;
+         (mean.rows * log_two_pi + whitened.squaredNorm()) / 2;
 }
 
 }  // namespace gmrf::detail

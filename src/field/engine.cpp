@@ -1,10 +1,10 @@
 #include "field/engine.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "factor/error_estimate.hpp"
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
@@ -188,7 +188,7 @@ double Engine::log_density(const Columns& point, Index channels, Tasks& tasks) c
       return residual[i] * dot(*definition_.precision, i, residual.data());
     });
   }
-  const double constant = log_determinant(tasks) - rank() * std::log(2 * std::numbers::pi);
+  const double constant = log_determinant(tasks) - rank() * log_two_pi;
   return (channels * constant - energy) / 2;
 }
 

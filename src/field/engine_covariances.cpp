@@ -1,9 +1,9 @@
 // Entries of Σ: those of Λ̃⁻¹, and each correction's share.
 #include <cmath>
 
-#include "factor/error_estimate.hpp"
 #include "field/engine.hpp"
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
@@ -34,7 +34,7 @@ void Engine::variances(std::span<double> result, Tasks& tasks) const {
     return diagonal;
   });
   if (corrections_.empty()) return copy_columns(base, result, tasks);
-  tasks.for_ranges(std::ssize(result), rows_per_task / 4, [&](Index begin, Index end) {
+  tasks.for_ranges(std::ssize(result), columns_per_task, [&](Index begin, Index end) {
     std::copy(base.begin() + begin, base.begin() + end, result.begin() + begin);
     for (const auto& correction : corrections_) {
       correction->add_variances(begin, result.subspan(begin, end - begin));
@@ -46,7 +46,7 @@ void Engine::variances(std::span<double> result, Tasks& tasks) const {
 
 void Engine::variances(const SparseMatrix& columns, std::span<double> result, Tasks& tasks) const {
   with_inverse(tasks, [&](const Inverse& inverse) { inverse.forms(columns, result); });
-  tasks.for_ranges(std::ssize(result), rows_per_task / 4, [&](Index begin, Index end) {
+  tasks.for_ranges(std::ssize(result), columns_per_task, [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
       double sum = result[k];
       for (const auto& correction : corrections_) sum += correction->form(columns, k);
@@ -96,7 +96,7 @@ SparseMatrix Engine::covariance_on_pattern(Tasks& tasks) const {
   }
   SparseMatrix inverse = base_->factor->inverse_on_pattern(tasks);
   if (corrections_.empty()) return inverse;
-  tasks.for_ranges(pattern->columns, rows_per_task / 4, [&](Index begin, Index end) {
+  tasks.for_ranges(pattern->columns, columns_per_task, [&](Index begin, Index end) {
     for (auto j = static_cast<Node>(begin); j < end; ++j) {
       for (Index e = pattern->starts[j]; e < pattern->starts[j + 1]; ++e) {
         inverse.values[e] = corrected(inverse.values[e], pattern->indices[e], j);

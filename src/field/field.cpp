@@ -120,8 +120,7 @@ Field Field::with_null_space(const SparseView& basis) const {
 
 Field Field::marginal(const NodeSpan& keep, const Progress& progress) const {
   Tasks tasks(options(), &progress);
-  const Buffer<Node> nodes = import_nodes(keep, size(), "the nodes to keep");
-  check_distinct(nodes, size(), "the nodes to keep");
+  const Buffer<Node> nodes = import_distinct_nodes(keep, size(), "the nodes to keep");
   return Field(std::make_shared<const FieldState>(marginal_definition(*state_, nodes, tasks)));
 }
 
@@ -136,8 +135,7 @@ Field Field::product(const Field& other, const NodeSpan& nodes) const {
                        std::to_string(other.channels()) + " channels");
   }
   const Index most = std::min<Index>(size() + other.size(), std::numeric_limits<Node>::max());
-  const Buffer<Node> places = import_nodes(nodes, most, "the product");
-  check_distinct(places, most, "the product");
+  const Buffer<Node> places = import_distinct_nodes(nodes, most, "the product");
   return Field(std::make_shared<const FieldState>(
       multiply_definitions(state_->definition(), other.state_->definition(), places, tasks)));
 }

@@ -1,20 +1,17 @@
 // Determinants, densities and what follows from them, and the diagnostics.
 #include <cmath>
-#include <limits>
-#include <numbers>
 
 #include "field/state.hpp"
 #include "gmrf/field/field.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
 
 using Need = Engine::Need;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-const double log_two_pi = std::log(2 * std::numbers::pi);
 /// A point meets a fix or a constraint if it misses by less than this fraction of their terms.
 constexpr double support_tolerance = 1e-8;
 
@@ -83,10 +80,9 @@ double log_likelihood(const Observations& observations, const Columns& point, Ta
 bool have_same_support(const Definition& first, const Definition& second, Tasks& tasks) {
   if (first.dimension() != second.dimension()) return false;
   if (first.dimension() == first.size) return true;
-  Buffer<Node> nodes(first.size);
-  std::iota(nodes.begin(), nodes.end(), 0);
   try {
-    return multiply_definitions(first, second, nodes, tasks).dimension() == first.dimension();
+    return multiply_definitions(first, second, first_nodes(first.size), tasks).dimension() ==
+           first.dimension();
   } catch (const InvalidInput&) {
     return false;  // Their fixes or constraints contradict.
   }

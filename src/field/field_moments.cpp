@@ -1,37 +1,16 @@
 // Means, samples and covariances: from the caller's numbering to the engine's, and back.
-#include <cmath>
 
 #include "field/state.hpp"
 #include "gmrf/field/field.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
+#include "sparse/results.hpp"
 #include "support/random.hpp"
 
 namespace gmrf {
 namespace {
 
 using Need = Engine::Need;
-
-/// Checks the caller's storage, which is probably untouched.
-void prepare(const MatrixSpan& result, Index rows, Index columns) {
-  check_result(result, rows, columns);
-  if (result.stride == rows) prefer_huge_pages(result.data, sizeof(double) * rows * columns);
-}
-
-/// @throws InvalidInput unless all is finite. `subject` has a {} for the row.
-void check_overflow(const MatrixSpan& result, const std::string& subject, Tasks& tasks) {
-  for (Index c = 0; c < result.columns; ++c) {
-    const double* column = result.column(c);
-    const auto overflows = [&](Index i) { return std::isfinite(column[i]) ? 0 : 1; };
-    if (sum_over(result.rows, tasks, overflows) == 0) continue;
-    // An infinity is the cause, where there is one: NaN spreads from it to sound rows.
-    const double* worst =
-        std::ranges::max_element(column, column + result.rows, {}, [](double value) {
-          return std::pair{std::isinf(value), std::isnan(value)};
-        });
-    throw InvalidInput(subject + " overflows double precision; change the units", {worst - column});
-  }
-}
 
 MatrixSpan free_rows(const Definition& definition, const MatrixSpan& result) {
   return {result.data, definition.free_size(), result.columns, result.stride};
@@ -103,7 +82,7 @@ void Field::means_into(const MatrixSpan& result, const Progress& progress) const
     throw InvalidInput("the field has " + std::to_string(channels()) +
                        " channels: ask for means()");
   }
-  prepare(result, size(), channels());
+  prepare_result(result, size(), channels());
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
   copy_columns(state_->engine(Need::proper, tasks).mean(), free_rows(definition, result), tasks);
@@ -114,7 +93,7 @@ void Field::means_into(const MatrixSpan& result, const Progress& progress) const
 
 void Field::means_into(const SparseView& rows, const MatrixSpan& result,
                        const Progress& progress) const {
-  prepare(result, rows.rows, channels());
+  prepare_result(result, rows.rows, channels());
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
   SparseMatrix columns = import_rows(rows, definition, "the matrix of combinations", tasks);
@@ -139,7 +118,7 @@ Index Field::sample_columns(Index count) const {
 
 void Field::sample_into(std::uint64_t seed, const MatrixSpan& result,
                         const Progress& progress) const {
-  prepare(result, size(), result.columns);
+  prepare_result(result, size(), result.columns);
   check_whole_samples(result.columns, channels());
   Tasks tasks(options(), &progress);
   const Engine& engine = state_->factored_engine(Need::proper, tasks);
@@ -154,7 +133,7 @@ void Field::sample_into(const MatrixView& normals, const MatrixSpan& result,
                         const Progress& progress) const {
   Tasks tasks(options(), &progress);
   check_dense(normals, size(), "the matrix of normals", tasks);
-  prepare(result, size(), normals.columns);
+  prepare_result(result, size(), normals.columns);
   check_whole_samples(result.columns, channels());
   const Definition& definition = state_->definition();
   const Engine& engine = state_->factored_engine(Need::proper, tasks);
@@ -169,7 +148,7 @@ void Field::sample_into(const MatrixView& normals, const MatrixSpan& result,
 }
 
 void Field::variances_into(const MatrixSpan& result, const Progress& progress) const {
-  prepare(result, size(), 1);
+  prepare_result(result, size(), 1);
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
   state_->engine(Need::proper, tasks)
@@ -180,7 +159,7 @@ void Field::variances_into(const MatrixSpan& result, const Progress& progress) c
 
 void Field::variances_into(const SparseView& rows, const MatrixSpan& result,
                            const Progress& progress) const {
-  prepare(result, rows.rows, 1);
+  prepare_result(result, rows.rows, 1);
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
   const SparseMatrix columns = definition.on_free_nodes(
@@ -197,7 +176,7 @@ void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
     throw InvalidInput("the pairs have " + std::to_string(first.size) + " first nodes and " +
                        std::to_string(second.size) + " second ones");
   }
-  prepare(result, first.size, 1);
+  prepare_result(result, first.size, 1);
   Tasks tasks(options(), &progress);
   NodeSets sides;
   append_set(sides, state_->definition(), first);
@@ -234,7 +213,7 @@ Index Field::checked_dense_size(Index nodes) const {
 
 void Field::covariance_blocks_into(const MatrixSpan& result, const Progress& progress) const {
   const Index block = checked_block_size(result.rows);
-  prepare(result, block, size());
+  prepare_result(result, block, size());
   Tasks tasks(options(), &progress);
   NodeSets sets{Buffer<Index>(size() / block + 1), Buffer<Node>(size())};
   for (Index k = 0; k <= sets.count(); ++k) sets.starts[k] = k * block;
@@ -252,7 +231,7 @@ void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
   Tasks tasks(options(), &progress);
   NodeSets sets;
   for (std::size_t k = 0; k < groups.size(); ++k) {
-    check_result(results[k], groups[k].size, groups[k].size);
+    prepare_result(results[k], groups[k].size, groups[k].size);
     append_set(sets, state_->definition(), groups[k]);
   }
   engine_for(*state_, sets.nodes, tasks)
@@ -266,7 +245,7 @@ void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const Mat
     throw InvalidInput("a joint is for one channel, but the field has " +
                        std::to_string(channels()));
   }
-  check_result(means, nodes.size, channels());
+  prepare_result(means, nodes.size, channels());
   covariance_blocks_into({nodes}, {covariance}, progress);
   Tasks tasks(options());
   const Definition& definition = state_->definition();

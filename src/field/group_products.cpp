@@ -84,9 +84,9 @@ void multiply_by_group(const Partition& groups, const MatrixSpan& source,
 
 void group_gram(const Partition& groups, Index group, const MatrixSpan& columns,
                 std::span<const double> scales, const MatrixSpan& result, Tasks& tasks) {
-  constexpr Index columns_per_task = 48;
+  constexpr Index dense_columns_per_task = 48;
   const Index last = groups.start(group + 1);
-  tasks.for_ranges(result.columns, columns_per_task, [&](Index begin, Index end) {
+  tasks.for_ranges(result.columns, dense_columns_per_task, [&](Index begin, Index end) {
     Buffer<double> scratch(std::min(piece_rows, groups.size(group)) * end);
     for (Index first = groups.start(group); first < last; first += piece_rows) {
       const Index rows = std::min(piece_rows, last - first);

@@ -14,6 +14,7 @@
 #include "factor/schur.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
@@ -115,8 +116,7 @@ SparseMatrix bordered(const Definition& definition, const Statements& mixed,
 void eliminate_border(SparseMatrix& matrix, Index first, Index count, double sign,
                       const Options& options, Tasks& tasks) {
   if (count == 0) return;
-  Buffer<Node> rest(matrix.rows());
-  std::iota(rest.begin(), rest.end(), 0);
+  Buffer<Node> rest = first_nodes(matrix.rows());
   rest.erase(rest.begin() + first, rest.begin() + first + count);
   for (double& value : matrix.values) value *= sign;
   matrix = schur_complement(matrix, rest, options, tasks);
@@ -146,8 +146,7 @@ std::pair<SparseMatrix, Columns> eliminate(const Definition& definition, const S
       if (i < size) linear(i, c) = value;
     });
   }
-  keep.resize(size);
-  std::iota(keep.begin(), keep.end(), 0);
+  keep = first_nodes(size);
   return {principal_submatrix(matrix, keep, positions_in(keep, matrix.rows()), tasks), linear};
 }
 

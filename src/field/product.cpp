@@ -1,10 +1,10 @@
 // The product of two densities: precisions and linear terms add, fixes and constraints accumulate.
 #include <cmath>
 
-#include "factor/error_estimate.hpp"
 #include "field/definition.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
@@ -117,8 +117,7 @@ std::shared_ptr<const NullSpace> common_null_space(const Placed& known, const Pl
   common.tolerance = std::max(common.tolerance, other_space->tolerance);
   common.is_declared &= other_space->is_declared;
   const SparseMatrix both = side_by_side(common.basis, other.flat_directions(), tasks);
-  Buffer<Node> own(common.basis.columns());
-  std::iota(own.begin(), own.end(), 0);
+  const Buffer<Node> own = first_nodes(common.basis.columns());
   const SparseMatrix weights = move_rows(dependencies(echelon_form(both, common.tolerance)),
                                          positions_in(own, both.columns()), std::ssize(own), tasks);
   common.basis = multiply(common.basis, weights, tasks, common.tolerance);
@@ -131,8 +130,7 @@ std::shared_ptr<const NullSpace> common_null_space(const Placed& known, const Pl
 Definition multiply_definitions(const Definition& first, const Definition& second,
                                 std::span<const Node> nodes, Tasks& tasks) {
   const Node size = nodes.empty() ? first.size : std::max(first.size, std::ranges::max(nodes) + 1);
-  Buffer<Node> own_nodes(first.size);
-  std::iota(own_nodes.begin(), own_nodes.end(), 0);
+  const Buffer<Node> own_nodes = first_nodes(first.size);
   const Placed left(first, own_nodes, size, tasks);
   const Placed right(second, nodes, size, tasks);
 

@@ -1,7 +1,5 @@
 #include "field/state.hpp"
 
-#include "sparse/import.hpp"
-
 namespace gmrf {
 namespace {
 
@@ -72,22 +70,6 @@ const Engine& FieldState::factored_engine(Engine::Need need, Tasks& tasks) const
   });
   if (need == Engine::Need::proper) engine.require_proper();
   return engine;
-}
-
-void check_result(const MatrixSpan& result, Index rows, Index columns) {
-  if (result.rows == rows && result.columns == columns) return;
-  throw InvalidInput("the result is " + std::to_string(rows) + " by " + std::to_string(columns) +
-                     ", but the storage for it is " + std::to_string(result.rows) + " by " +
-                     std::to_string(result.columns));
-}
-
-SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
-                         const std::string& name, Tasks& tasks) {
-  if (rows.columns != definition.size) {
-    throw InvalidInput(name + " has " + std::to_string(rows.columns) + " columns, but there are " +
-                       std::to_string(definition.size) + " nodes");
-  }
-  return transpose(import_matrix(rows, name, tasks));
 }
 
 }  // namespace gmrf

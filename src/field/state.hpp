@@ -50,11 +50,4 @@ class FieldState {
   mutable Shortcut shortcut_;  ///< Dropped once tried.
 };
 
-/// @throws InvalidInput unless the caller's `result` has this shape.
-void check_result(const MatrixSpan& result, Index rows, Index columns);
-
-/// Aᵀ for the caller's A. @throws InvalidInput unless A has a column for each node.
-[[nodiscard]] SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
-                                       const std::string& name, Tasks& tasks);
-
 }  // namespace gmrf

@@ -7,9 +7,6 @@
 namespace gmrf {
 namespace {
 
-/// Columns of a sparse matrix in one task.
-constexpr Index columns_per_task = 2048;
-
 SparseMatrix whole_projection(const RegressionData& data, const Options& options) {
   if (data.components.empty()) throw InvalidInput("a regression needs at least one field");
   std::vector<SparseMatrix> projections;

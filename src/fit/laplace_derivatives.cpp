@@ -7,7 +7,6 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr Index columns_per_task = 2048;
 /// ∂Λ in the information is a difference over this fraction of a unit: good to six digits.
 constexpr double difference_step = 1e-6;
 /// ∂Λ·x counts as a multiple of Λx if it is one to within this fraction.

@@ -101,6 +101,12 @@ SparseMatrix duplicate(const SparseMatrix& matrix, Tasks& tasks) {
   return copy;
 }
 
+Buffer<Node> first_nodes(Index count) {
+  Buffer<Node> nodes(count);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return nodes;
+}
+
 Buffer<Node> positions_in(std::span<const Node> nodes, Index size) {
   Buffer<Node> positions(size, -1);
   for (std::size_t k = 0; k < nodes.size(); ++k) positions[nodes[k]] = static_cast<Node>(k);

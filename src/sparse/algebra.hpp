@@ -37,7 +37,6 @@ void for_column(const SparseMatrix& matrix, Index j, const Visit& visit) {
 template <class List>
 [[nodiscard]] SparseMatrix build_columns(Index rows, Index columns, Tasks& tasks,
                                          const List& list) {
-  constexpr Index columns_per_task = 4096;
   Pattern pattern{
       static_cast<Node>(rows), static_cast<Node>(columns), Buffer<Index>(columns + 1), {}};
   pattern.starts[0] = 0;
@@ -70,6 +69,9 @@ template <class List>
 
 /// A copy, made in parallel.
 [[nodiscard]] SparseMatrix duplicate(const SparseMatrix& matrix, Tasks& tasks);
+
+/// 0, 1, … count − 1.
+[[nodiscard]] Buffer<Node> first_nodes(Index count);
 
 /// For each of `size` nodes its place in `nodes`, or −1.
 [[nodiscard]] Buffer<Node> positions_in(std::span<const Node> nodes, Index size);

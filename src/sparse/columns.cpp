@@ -1,5 +1,8 @@
 #include "sparse/columns.hpp"
 
+#include <atomic>
+#include <bit>
+
 namespace gmrf {
 
 Columns::Columns(Index row_count, Index column_count)
@@ -29,6 +32,21 @@ void copy_columns(const MatrixView& source, const MatrixSpan& target, Tasks& tas
       std::copy_n(source.column(source.columns == 1 ? 0 : j) + begin, end - begin, to);
     }
   });
+}
+
+// Only an exponent of all ones carries into the sign. Unlike std::isfinite, this is vectorised.
+bool all_finite(const MatrixView& matrix, Tasks& tasks) {
+  constexpr std::uint64_t unit_exponent = std::uint64_t{1} << 52;
+  constexpr std::uint64_t exponent = 0x7ff * unit_exponent;
+  std::atomic<bool> are_all{true};
+  for_each_stretch(matrix.rows, matrix.columns, tasks, [&](Index j, Index begin, Index end) {
+    std::uint64_t carries = 0;
+    for (const double value : std::span(matrix.column(j) + begin, matrix.column(j) + end)) {
+      carries |= (std::bit_cast<std::uint64_t>(value) & exponent) + unit_exponent;
+    }
+    if (carries >> 63 != 0) are_all = false;
+  });
+  return are_all;
 }
 
 Columns select_rows(const Columns& matrix, std::span<const Node> which) {

@@ -11,6 +11,8 @@ namespace gmrf {
 
 /// The rows of one task in a pass that does a few operations for each.
 constexpr Index rows_per_task = 1 << 14;
+/// The same for the columns of a sparse matrix, which have a few entries each.
+constexpr Index columns_per_task = 4096;
 
 /// body(j, begin, end) for ranges of rows that cover a matrix, in parallel if it is large.
 template <class Body>
@@ -70,6 +72,8 @@ class Columns : public MatrixSpan {
 
 /// Copies `source`: its one column to every column, if it has one, and zeros, if it has no data.
 void copy_columns(const MatrixView& source, const MatrixSpan& target, Tasks& tasks);
+
+[[nodiscard]] bool all_finite(const MatrixView& matrix, Tasks& tasks);
 
 [[nodiscard]] Columns select_rows(const Columns& matrix, std::span<const Node> which);
 

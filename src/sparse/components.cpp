@@ -22,9 +22,7 @@ Partition::Partition(Buffer<Node> labels, Node parts) : Partition(std::ssize(lab
   starts_.pop_back();
 }
 
-DisjointSets::DisjointSets(Index size) : parents_(size) {
-  std::iota(parents_.begin(), parents_.end(), 0);
-}
+DisjointSets::DisjointSets(Index size) : parents_(first_nodes(size)) {}
 
 // A node's parent only ever moves to another of its ancestors, so stale reads do no harm.
 Node DisjointSets::root(Node node) {

@@ -1,16 +1,16 @@
 #include "sparse/echelon.hpp"
 
 #include <cmath>
-#include <limits>
 #include <queue>
 
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
 
 /// What a subtraction leaves of an entry, relative to the column, if it should have left nothing.
-constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
+constexpr double rounding = 4 * epsilon;
 
 /// Rows of smaller entries are judged by their own size, down to this fraction of the others.
 /// Further down, they could not be told from rounding.
@@ -156,8 +156,7 @@ class Eliminator {
 };
 
 Buffer<Node> shortest_first(const Pattern& pattern) {
-  Buffer<Node> order(pattern.columns);
-  std::iota(order.begin(), order.end(), 0);
+  Buffer<Node> order = first_nodes(pattern.columns);
   std::ranges::stable_sort(order, {}, [&](Node j) { return pattern.column(j).size(); });
   return order;
 }

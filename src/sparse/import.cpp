@@ -5,14 +5,13 @@
 #include <cmath>
 #include <limits>
 
+#include "sparse/columns.hpp"
 #include "sparse/symmetry.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
 namespace {
 
-constexpr Index columns_per_task = 4096;
-constexpr Index values_per_task = 1 << 16;
 /// Leaves room for padding a front of all the nodes.
 constexpr Index most_nodes = std::numeric_limits<Node>::max() - 64;
 
@@ -258,16 +257,14 @@ void check_dense(const MatrixView& view, Index rows, std::string_view name, Task
                        (view.columns == 1 ? " values" : " rows") + ", but " + std::to_string(rows) +
                        " are needed");
   }
+  if (all_finite(view, tasks)) return;
   for (Index j = 0; j < view.columns; ++j) {
-    const double* column = view.column(j);
-    check_ranges(tasks, rows, values_per_task, [&](Index begin, Index end) {
-      const double* bad = std::find_if_not(column + begin, column + end,
-                                           [](double value) { return std::isfinite(value); });
-      if (bad == column + end) return;
-      const std::string fault = std::string(name) + " has " + non_finite_text(*bad);
-      if (view.columns == 1) throw InvalidInput(fault + " at position {}", {bad - column});
-      throw InvalidInput(fault + " at ({}, {})", {bad - column, j});
-    });
+    for (Index i = 0; i < rows; ++i) {
+      if (std::isfinite(view(i, j))) continue;
+      const std::string fault = std::string(name) + " has " + non_finite_text(view(i, j));
+      if (view.columns == 1) throw InvalidInput(fault + " at position {}", {i});
+      throw InvalidInput(fault + " at ({}, {})", {i, j});
+    }
   }
 }
 
@@ -280,6 +277,16 @@ Buffer<Node> import_nodes(const NodeSpan& nodes, Index size, const std::string& 
           {nodes[k]});
     }
     result[k] = static_cast<Node>(nodes[k]);
+  }
+  return result;
+}
+
+Buffer<Node> import_distinct_nodes(const NodeSpan& nodes, Index size, const std::string& name) {
+  Buffer<Node> result = import_nodes(nodes, size, name);
+  std::vector<bool> is_listed(size);
+  for (const Node node : result) {
+    if (is_listed[node]) throw InvalidInput("node {} is in " + name + " twice", {node});
+    is_listed[node] = true;
   }
   return result;
 }

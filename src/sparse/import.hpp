@@ -41,4 +41,8 @@ void check_dense(const MatrixView& view, Index rows, std::string_view name, Task
 /// @throws InvalidInput if a node is not in [0, size).
 [[nodiscard]] Buffer<Node> import_nodes(const NodeSpan& nodes, Index size, const std::string& name);
 
+/// @throws InvalidInput also if a node is repeated.
+[[nodiscard]] Buffer<Node> import_distinct_nodes(const NodeSpan& nodes, Index size,
+                                                 const std::string& name);
+
 }  // namespace gmrf

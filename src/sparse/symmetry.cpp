@@ -6,12 +6,12 @@
 #include <atomic>
 #include <bit>
 
+#include "sparse/columns.hpp"
 #include "support/scramble.hpp"
 
 namespace gmrf {
 namespace {
 
-constexpr Index columns_per_task = 4096;
 /// A large odd number, which spreads a place over all 64 bits.
 constexpr std::uint64_t place_spread = 0x9E3779B97F4A7C15;
 

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
-#include <numeric>
 
+#include "sparse/algebra.hpp"
 #include "suitesparse/session.hpp"
 
 namespace gmrf {
@@ -45,8 +45,7 @@ class MetisGuard {
 /// The ordering that method(matrix, result, common) writes.
 template <class Method>
 Buffer<Node> order_with(const Pattern& graph, const char* name, const Method& method) {
-  Buffer<Node> order(graph.columns);
-  std::iota(order.begin(), order.end(), 0);
+  Buffer<Node> order = first_nodes(graph.columns);
   if (graph.entries() == graph.columns) return order;  // No edges, so no fill.
   UpperTriangle triangle(graph, nullptr, order);
   Buffer<std::int64_t> result(order.size());

@@ -6,6 +6,7 @@
 #include "gmrf/support/errors.hpp"
 
 namespace gmrf {
+namespace {
 
 constexpr std::chrono::milliseconds report_interval{50};
 
@@ -33,6 +34,8 @@ void parallel_climb(int threads, std::span<const Index> parents, std::span<Index
     }
   });
 }
+
+}  // namespace
 
 Tasks::Tasks(const Options& options, const Progress* progress)
     : threads_(usable_threads(options.threads)),

@@ -1,8 +1,6 @@
 // The ways in which work reaches other threads. Tasks builds on them; use that.
 #pragma once
 
-#include <span>
-
 #include "gmrf/support/types.hpp"
 #include "support/function_ref.hpp"
 
@@ -13,11 +11,6 @@ namespace gmrf {
 
 /// Runs body(0) … body(count − 1) on up to `threads` threads. Calls may nest.
 void parallel_for(int threads, Index count, FunctionRef<void(Index)> body);
-
-/// Runs body(i) on each node of a tree after it has run on the node's children. The nodes are in
-/// postorder and the root's parent is −1. `counters` is scratch, one for each node.
-void parallel_climb(int threads, std::span<const Index> parents, std::span<Index> counters,
-                    FunctionRef<void(Index)> body);
 
 /// Starts the body on one more item.
 using Spawn = FunctionRef<void(Index)>;

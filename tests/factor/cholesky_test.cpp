@@ -178,7 +178,7 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   CHECK_MESSAGE(InvalidInput, Cholesky{upper(below)}, "only the lower one");
   CHECK_MESSAGE(InvalidInput, (void)Cholesky(whole).solve(VectorXd::Ones(4)), "4 values, but 3");
   CHECK_MESSAGE(InvalidInput, Cholesky(whole).refactor(sparse({{1}})), "1 nodes, but the analysis");
-  CHECK_MESSAGE(InvalidInput, Analysis(whole, {0, 2, 2}), "node 2 twice");
+  CHECK_MESSAGE(InvalidInput, Analysis(whole, {0, 2, 2}), "node 2 is in the ordering twice");
   CHECK_MESSAGE(InvalidInput, Analysis(whole, {0, 1, 3}), "node 3 in the ordering is out of range");
   Sparse corrupt = whole;
   corrupt.innerIndexPtr()[1] = 9;

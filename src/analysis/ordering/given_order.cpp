@@ -1,5 +1,6 @@
 // From an order of single nodes to a tree of blocks.
 #include "analysis/ordering.hpp"
+#include "sparse/algebra.hpp"
 #include "suitesparse/symbolic.hpp"
 
 namespace gmrf {
@@ -9,11 +10,8 @@ namespace {
 Buffer<Node> completed(std::span<const Node> order, Node size) {
   Buffer<Node> whole(order.begin(), order.end());
   if (std::ssize(order) == size) return whole;
-  Buffer<char> listed(size, 0);
-  for (const Node node : order) listed[node] = 1;
-  for (Node node = 0; node < size; ++node) {
-    if (listed[node] == 0) whole.push_back(node);
-  }
+  const Buffer<Node> rest = left_out(positions_in(order, size));
+  whole.insert(whole.end(), rest.begin(), rest.end());
   return whole;
 }
 

@@ -17,7 +17,7 @@ void count_levels(std::span<const Point> points, LevelCut& cut) {
 }
 
 void choose_level(Node size, LevelCut& cut) {
-  double best_score = std::numeric_limits<double>::infinity();
+  double best_score = infinity;
   Index best = 0;
   Node best_below = 0;
   Node below = 0;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 #include <span>
 
 #include "analysis/ordering/landmarks.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf::ordering {
 
@@ -35,7 +35,7 @@ struct Split {
 
   /// Lower is better: the separator's size for each pair of nodes that it parts.
   [[nodiscard]] double score() const {
-    if (!is_balanced()) return std::numeric_limits<double>::infinity();
+    if (!is_balanced()) return infinity;
     // The half makes the better balanced of two empty separators win.
     return (separator + 0.5) / (static_cast<double>(below) * above);
   }

@@ -9,9 +9,9 @@ namespace gmrf::ordering {
 namespace {
 
 /// A factor's tree, with one more block that has no nodes and is the parent of its roots.
-class Factor {
+class FactorTree {
  public:
-  explicit Factor(const EliminationTree& tree) : tree_(tree), firsts_(root() + 1, root()) {
+  explicit FactorTree(const EliminationTree& tree) : tree_(tree), firsts_(root() + 1, root()) {
     for (Node block = 0; block < root(); ++block) {
       firsts_[block] = std::min(firsts_[block], block);
       Node& above = firsts_[tree.parents[block] < 0 ? root() : tree.parents[block]];
@@ -46,7 +46,7 @@ class Factor {
 enum class Cut : std::uint8_t { none, outer, inner };
 
 /// The best cut of every region; that of blocks (a, b) is at a · (inner.root() + 1) + b.
-Buffer<Cut> best_cuts(const Factor& outer, const Factor& inner, double weight) {
+Buffer<Cut> best_cuts(const FactorTree& outer, const FactorTree& inner, double weight) {
   const Index stride = inner.root() + 1;
   Buffer<Cut> cuts((outer.root() + 1) * stride);
   Buffer<double> times(cuts.size());
@@ -77,8 +77,8 @@ Buffer<Cut> best_cuts(const Factor& outer, const Factor& inner, double weight) {
 
 void order_product(const EliminationTree& outer_tree, const EliminationTree& inner_tree, Node first,
                    double weight, Node parent, Draft& draft) {
-  const Factor outer(outer_tree);
-  const Factor inner(inner_tree);
+  const FactorTree outer(outer_tree);
+  const FactorTree inner(inner_tree);
   const Buffer<Cut> cuts = best_cuts(outer, inner, weight);
   const auto inner_size = static_cast<Node>(inner_tree.order.size());
 
