@@ -86,6 +86,7 @@ FactorStatus Cholesky::refactor(const SymmetricView& precision, const Shift& shi
   for (Node j = 0; !amounts.empty() && j < matrix.rows(); ++j) {
     matrix.values[matrix.pattern->find(j, j)] += amounts[amounts.size() > 1 ? j : 0];
   }
+  if (!amounts.empty()) check_overflow(matrix, "the shifted precision of node {}", tasks);
   // Learning a layout pays only in a loop, so it waits for the second factorisation.
   if (factor_ && !is_familiar && analysis_.options().backend == Backend::native) {
     layout_ = std::make_unique<InputLayout>(precision, *analysis_.structure(), tasks);
@@ -117,6 +118,7 @@ void Cholesky::solve_in_place(const MatrixSpan& right_hand_sides, const Progress
   Tasks tasks(analysis_.options(), &progress);
   check_dense(right_hand_sides, analysis_.size(), "the right-hand side", tasks);
   factor().solve(right_hand_sides, tasks);
+  check_overflow(right_hand_sides, "the solution at node {}", tasks);
 }
 
 double Cholesky::log_determinant() const {
@@ -128,11 +130,14 @@ void Cholesky::inverse_diagonal(const MatrixSpan& result, const Progress& progre
   prepare_result(result, analysis_.size(), 1);
   Tasks tasks(analysis_.options(), &progress);
   factor().inverse_diagonal({result.data, result.data + result.rows}, tasks);
+  check_overflow(result, "the inverse at node {}", tasks);
 }
 
 SparseView Cholesky::selected_inverse_view(const Progress& progress) const {
   Tasks tasks(analysis_.options(), &progress);
-  return view_of(std::make_shared<const SparseMatrix>(factor().inverse_on_pattern(tasks)));
+  SparseMatrix inverse = factor().inverse_on_pattern(tasks);
+  check_overflow(inverse, "the inverse at node {}", tasks);
+  return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
 }
 
 }  // namespace gmrf

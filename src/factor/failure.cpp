@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "factor/factor.hpp"
+#include "sparse/algebra.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -28,8 +29,10 @@ bool shows_indefinite(const SparseMatrix& matrix, const Buffer<double>& directio
   if (!(curvature >= -rounding * size)) return true;
   for (Node j = 0; j < matrix.columns(); ++j) {
     // Cauchy–Schwarz: (e_jᵀΛv)² ≤ Λ_jj · vᵀΛv.
-    if (pivots[j] == 0 && gradient[j] * gradient[j] > matrix.at(j, j) * rounding * size)
+    if (pivots[j] == 0 &&
+        std::abs(gradient[j]) > std::sqrt(matrix.at(j, j)) * std::sqrt(rounding * size)) {
       return true;
+    }
   }
   return false;
 }
@@ -83,10 +86,7 @@ void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matri
   const Buffer<double> pivots = factor.pivots(tasks);
   const auto dropped = static_cast<Node>(std::ranges::find(pivots, 0.0) - pivots.begin());
   Buffer<double> direction(size, 0.0);
-  const Pattern& pattern = *matrix.pattern;
-  for (Index e = pattern.starts[dropped]; e < pattern.starts[dropped + 1]; ++e) {
-    direction[pattern.indices[e]] = -matrix.values[e];
-  }
+  for_column(matrix, dropped, [&](Node i, double value) { direction[i] = -value; });
   factor.solve(direction, tasks);
   std::ranges::replace_if(
       direction, [](double step) { return !std::isfinite(step); }, 0.0);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sparse/import.hpp"
+#include "sparse/results.hpp"
 #include "support/constants.hpp"
 #include "support/messages.hpp"
 
@@ -119,6 +120,8 @@ void condition_gaussian(const MatrixSpan& mean, const MatrixSpan& covariance, co
   for (Index i = 0; i < mean.rows; ++i) {
     if (is_determined(i, sigma(i, i), variances[i])) clear(i);
   }
+  Tasks tasks({.threads = 1});
+  check_overflow(mean, "the mean of node {}", tasks);
 }
 
 void select_gaussian(const VectorView& mean, const MatrixView& covariance, const NodeSpan& keep,
@@ -134,6 +137,8 @@ void invert_covariance(const MatrixView& covariance, const MatrixSpan& precision
   Eigen::MatrixXd root = Eigen::MatrixXd::Identity(covariance.rows, covariance.rows);
   cholesky(covariance).triangularView<Eigen::Lower>().solveInPlace(root);
   map(precision).noalias() = root.transpose() * root;
+  Tasks tasks({.threads = 1});
+  check_overflow(precision, "the precision of node {}", tasks);
 }
 
 double gaussian_log_density(const VectorView& mean, const MatrixView& covariance,
@@ -142,6 +147,7 @@ double gaussian_log_density(const VectorView& mean, const MatrixView& covariance
   const Eigen::MatrixXd factor = cholesky(covariance);
   Eigen::MatrixXd whitened = map(point) - map(mean);
   factor.triangularView<Eigen::Lower>().solveInPlace(whitened);
+  if (!whitened.allFinite()) return -infinity;
   return -factor.diagonal().array().log().sum() -
          (mean.rows * log_two_pi + whitened.squaredNorm()) / 2;
 }

@@ -188,6 +188,7 @@ double Engine::log_density(const Columns& point, Index channels, Tasks& tasks) c
       return residual[i] * dot(*definition_.precision, i, residual.data());
     });
   }
+  if (!std::isfinite(energy)) return -infinity;  // Terms of either sign have overflowed.
   const double constant = log_determinant(tasks) - rank() * log_two_pi;
   return (channels * constant - energy) / 2;
 }

@@ -222,6 +222,8 @@ void Field::covariance_blocks_into(const MatrixSpan& result, const Progress& pro
     return MatrixSpan(result.column(k * block), block, block, result.stride);
   };
   state_->engine(Need::proper, tasks).covariance_blocks(sets, block_at, tasks);
+  const auto node_of = [](Index /*row*/, Index column) { return column; };
+  check_overflow(result, "a covariance of node {}", node_of, tasks);
 }
 
 void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
@@ -237,6 +239,10 @@ void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
   engine_for(*state_, sets.nodes, tasks)
       .covariance_blocks(
           sets, [&](Index k) { return results[k]; }, tasks);
+  for (std::size_t k = 0; k < groups.size(); ++k) {
+    const auto node_of = [&](Index row, Index /*column*/) { return groups[k][row]; };
+    check_overflow(results[k], "a covariance of node {}", node_of, tasks);
+  }
 }
 
 void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const MatrixSpan& covariance,
@@ -265,14 +271,14 @@ SparseView Field::selected_inverse_view(const Progress& progress) const {
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
   SparseMatrix inverse = state_->engine(Need::proper, tasks).covariance_on_pattern(tasks);
-  if (!definition.numbering)
-    return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
-  const auto list = [&](Node j, const auto& emit) {
+  const auto in_all_nodes = [&](Node j, const auto& emit) {
     if (definition.position_of(j) < 0) return;
     for_column(inverse, definition.position_of(j),
                [&](Node i, double value) { emit(definition.node_at(i), value); });
   };
-  return view_of(std::make_shared<const SparseMatrix>(build_columns(size(), size(), tasks, list)));
+  if (definition.numbering) inverse = build_columns(size(), size(), tasks, in_all_nodes);
+  check_overflow(inverse, "a covariance of node {}", tasks);
+  return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
 }
 
 }  // namespace gmrf

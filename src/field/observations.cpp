@@ -5,6 +5,7 @@
 #include "field/engine.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
+#include "sparse/results.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -109,12 +110,13 @@ Observations import_observations(Definition& definition, SparseMatrix rows, cons
 
 Definition add_observations(Definition definition, const Observations& observations, Tasks& tasks) {
   if (observations.rows.values.empty()) return definition;
-  const SparseMatrix gained = gained_precision(observations, definition.options, tasks);
-  if (!std::ranges::all_of(gained.values, [](double value) { return std::isfinite(value); })) {
-    throw InvalidInput("the precision of the observations overflows");
-  }
-  definition.precision =
-      std::make_shared<const SparseMatrix>(add(*definition.precision, gained, tasks));
+  definition.precision = std::make_shared<const SparseMatrix>(
+      add(*definition.precision, gained_precision(observations, definition.options, tasks), tasks));
+  const auto node_of = [&](Index entry, Index /*column*/) {
+    return definition.node_at(definition.precision->pattern->indices[entry]);
+  };
+  check_overflow(definition.precision->values, "with the observations, the precision of node {}",
+                 node_of, tasks);
   definition.linear =
       Columns(definition.linear, definition.free_size(), definition.channels, tasks);
   const Columns weighed = observations.weigh(observations.residuals, tasks);

@@ -4,6 +4,7 @@
 #include "field/definition.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
+#include "sparse/results.hpp"
 #include "support/constants.hpp"
 
 namespace gmrf {
@@ -136,6 +137,7 @@ Definition multiply_definitions(const Definition& first, const Definition& secon
 
   Definition product =
       definition_of(add(left.precision(), right.precision(), tasks), first.options);
+  check_overflow(*product.precision, "in the product, the precision of node {}", tasks);
   product.channels = std::max(first.channels, second.channels);
   product.centre = Columns({}, size, product.channels, tasks);
   product.linear = Columns({}, size, product.channels, tasks);

@@ -184,7 +184,23 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   corrupt.innerIndexPtr()[1] = 9;
   CHECK_MESSAGE(InvalidInput, Cholesky{corrupt}, "has an entry at (9, 0)");
   CHECK_MESSAGE(NotPositiveDefinite, Cholesky(sparse({{0, 1}, {1, 0}})), "negative curvature");
+  for (const double scale : {1e-200, 1e200}) {
+    const Sparse saddle = scale * sparse({{1, 1, 1}, {1, 1, -1}, {1, -1, 1}});
+    CHECK_MESSAGE(NotPositiveDefinite, Cholesky{saddle}, "negative curvature");
+  }
   CHECK_MESSAGE(MemoryLimitExceeded, Cholesky(whole, {.memory_limit = 100}), "limit is 100 bytes");
+}
+
+BOOST_AUTO_TEST_CASE(results_that_overflow_are_refused) {
+  // Both pivots are in range, but the first entry of the inverse is 10³⁰⁹.
+  const Sparse precision = sparse({{1e-306, 0.9995e-153}, {0.9995e-153, 1}});
+  Cholesky factor(Analysis(precision, std::vector{0, 1}), precision);
+  CHECK_MESSAGE(InvalidInput, (void)factor.inverse_diagonal(), "inverse at node 0 overflows");
+  CHECK_MESSAGE(InvalidInput, (void)factor.selected_inverse(), "inverse at node 0 overflows");
+  CHECK_MESSAGE(InvalidInput, (void)factor.solve(VectorXd::Ones(2)), "at node 0 overflows");
+  CHECK_MESSAGE(InvalidInput, (void)factor.solve(MatrixXd::Ones(2, 3)), "at node 0 overflows");
+  CHECK_MESSAGE(InvalidInput, factor.refactor(sparse({{1, 0}, {0, 1e308}}), Shift(1e308)),
+                "shifted precision of node 1 overflows");
 }
 
 BOOST_AUTO_TEST_CASE(a_failure_names_the_free_nodes_under_any_ordering) {

@@ -241,6 +241,30 @@ BOOST_AUTO_TEST_CASE(answers_that_overflow_are_refused) {
   const Field loose(Analysis(precision, std::vector{0, 1}), precision);
   check_invalid([&] { (void)loose.variances(); }, "the variance of node 0 overflows");
   check_invalid([&] { (void)loose.covariances({0}, {0}); }, "pair 0 overflows");
+  check_invalid([&] { (void)loose.covariance_blocks(1); }, "a covariance of node 0 overflows");
+  check_invalid([&] { (void)loose.covariance_blocks({{1}, {1, 0}}); }, "of node 0 overflows");
+  check_invalid([&] { (void)loose.joint({1, 0}); }, "a covariance of node 0 overflows");
+  check_invalid([&] { (void)loose.selected_inverse(); }, "a covariance of node 0 overflows");
+
+  const Field stiff(sparse(rows_of({{1, 0}, {0, 1.5e308}})));
+  check_invalid([&] { (void)stiff.product(stiff, {0, 1}); }, "the precision of node 1 overflows");
+  check_invalid(
+      [&] {
+        (void)stiff.condition({0}, {0.0})
+            .observe(sparse(rows_of({{0, 1e154}})), {0.0}, Noise::sd(1));
+      },
+      "the precision of node 1 overflows");
+
+  const DenseGaussian pair(Vector::Zero(2), rows_of({{1e-310, 0.5e-5}, {0.5e-5, 1e300}}));
+  check_invalid([&] { (void)pair.precision(); }, "the precision of node 0 overflows");
+  check_invalid([&] { (void)pair.condition({0}, {1e10}); }, "the mean of node 1 overflows");
+}
+
+BOOST_AUTO_TEST_CASE(a_point_too_far_for_double_precision_has_no_density) {
+  const Field field(sparse(rows_of({{2, -1, 0}, {-1, 2, 0}, {0, 0, 1}})));
+  BOOST_TEST(field.log_density({1e200, 3e200, 0.0}) == -INFINITY);
+  const DenseGaussian narrow(Vector::Zero(2), 1e-300 * Matrix::Identity(2, 2));
+  BOOST_TEST(narrow.log_density({1e200, 0.0}) == -INFINITY);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

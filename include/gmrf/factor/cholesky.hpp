@@ -29,8 +29,8 @@ enum class FactorStatus { success, not_positive_definite, invalid_input };
 /// The sparse Cholesky factorisation of a positive definite Λ, for callers that factor in a loop.
 ///
 /// Everything is in the caller's numbering. Many threads may call the const methods at once.
-/// Only pivots are checked here, and rounding can give a singular matrix positive ones; Field also
-/// estimates the error and refuses what it cannot answer.
+/// A result that overflows throws InvalidInput. Otherwise only pivots are checked, which rounding
+/// can leave positive in a singular matrix; Field also estimates the error, and refuses those.
 class GMRF_API Cholesky {
  public:
   /// Factors `precision`, whose nonzeros must lie within the analysed pattern.
