@@ -133,8 +133,7 @@ std::shared_ptr<const Numbering> read_numbering(Reader& reader, Node size) {
   return std::make_shared<const Numbering>(Numbering{std::move(nodes), std::move(positions)});
 }
 
-std::shared_ptr<const Constraints> read_constraints(Reader& reader, const Definition& definition,
-                                                    Tasks& tasks) {
+Constraints read_constraints(Reader& reader, const Definition& definition, Tasks& tasks) {
   Equations equations{reader.sparse(definition.free_size(), false, tasks), {}, {}};
   const Index count = equations.rows.columns();
   for (Columns* part : {&equations.targets, &equations.magnitudes}) {
@@ -193,7 +192,8 @@ Field Field::from_bytes(std::string_view bytes) {
       std::make_shared<const SparseMatrix>(reader.sparse(free_size, true, tasks));
   definition.centre = reader.columns(definition.size, definition.channels, tasks);
   definition.linear = reader.columns(free_size, definition.channels, tasks);
-  if (reader.integer() != 0) definition.constraints = read_constraints(reader, definition, tasks);
+  if (reader.integer() != 0)
+    definition.set_constraints(read_constraints(reader, definition, tasks));
   if (reader.integer() != 0) {
     definition.null_space = share(
         {reader.sparse(free_size, false, tasks), reader.raw<double>(1)[0], reader.integer() != 0});

@@ -9,9 +9,6 @@
 namespace gmrf {
 namespace {
 
-/// Dependent rows may disagree by this fraction of the sizes of their terms.
-constexpr double agreement_tolerance = 1e-9;
-
 [[noreturn]] void throw_contradiction(const Echelon& echelon, Index dependent, Node row,
                                       double gap) {
   const SparseMatrix combinations = dependencies(echelon);
@@ -39,12 +36,14 @@ Columns stack(const Columns& top, const Columns& bottom) {
 
 }  // namespace
 
-Equations Equations::shifted(const Columns& shift, Index channels, Tasks& tasks) const {
-  const Index count = rows.columns();
-  Equations result{rows, {targets, count, channels, tasks}, {magnitudes, count, channels, tasks}};
-  for (Index c = 0; c < channels && !shift.is_zero(); ++c) {
-    for_each_entry(rows, [&](Node i, Node j, double value) {
-      const double term = value * shift.at(i, c);
+Equations Equations::substituted(const Columns& values, std::span<const Node> positions, Node count,
+                                 Index channels, Tasks& tasks) const {
+  Equations result{move_rows(rows, positions, count, tasks),
+                   {targets, rows.columns(), channels, tasks},
+                   {magnitudes, rows.columns(), channels, tasks}};
+  for (Index c = 0; c < channels; ++c) {
+    for_each_entry(rows, [&](Node i, Node j, double weight) {
+      const double term = positions[i] < 0 ? weight * values.at(i, c) : 0;
       result.targets(j, c) -= term;
       result.magnitudes(j, c) += std::abs(term);
     });
@@ -57,12 +56,12 @@ Equations concatenate(const Equations& first, const Equations& second, Tasks& ta
           stack(first.magnitudes, second.magnitudes)};
 }
 
-std::shared_ptr<const Constraints> reduce_equations(Equations equations) {
+Constraints reduce_equations(Equations equations) {
   Echelon echelon = echelon_form(equations.rows, dependence_tolerance);
   const Node rank = echelon.rank();
   const Buffer<Node> dependent = left_out(positions_in(echelon.sources, equations.rows.columns()));
   const Columns targets(rank, equations.targets.columns);
-  Buffer<double> magnitudes(rank);
+  const Columns magnitudes(rank, targets.columns);
   for (Index c = 0; c < targets.columns; ++c) {
     // What the steps before `end` leave of a row's target, and its magnitude.
     const auto remainder = [&](Node row, Node end) {
@@ -70,7 +69,7 @@ std::shared_ptr<const Constraints> reduce_equations(Equations equations) {
       for_column(echelon.multipliers, row, [&](Node step, double multiplier) {
         if (step >= end) return;
         rest.first -= multiplier * targets(step, c);
-        rest.second += std::abs(multiplier) * magnitudes[step];
+        rest.second += std::abs(multiplier) * magnitudes(step, c);
       });
       return rest;
     };
@@ -78,7 +77,7 @@ std::shared_ptr<const Constraints> reduce_equations(Equations equations) {
       const auto [target, magnitude] = remainder(echelon.sources[step], step);
       const double pivot = echelon.multipliers.at(step, echelon.sources[step]);
       targets(step, c) = target / pivot;
-      magnitudes[step] = magnitude / std::abs(pivot);
+      magnitudes(step, c) = magnitude / std::abs(pivot);
     }
     for (Index k = 0; k < std::ssize(dependent); ++k) {
       const auto [gap, magnitude] = remainder(dependent[k], rank);
@@ -87,8 +86,7 @@ std::shared_ptr<const Constraints> reduce_equations(Equations equations) {
       }
     }
   }
-  return std::make_shared<const Constraints>(
-      Constraints{std::move(equations), std::move(echelon.reduced), targets});
+  return {std::move(equations), std::move(echelon.reduced), targets, magnitudes, {}};
 }
 
 }  // namespace gmrf

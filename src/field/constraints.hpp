@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <span>
 
 #include "sparse/columns.hpp"
 #include "sparse/matrix.hpp"
@@ -9,28 +9,34 @@ namespace gmrf {
 
 /// A row is dependent if the others reproduce it to this fraction of its largest entry.
 constexpr double dependence_tolerance = 1e-11;
+/// Dependent rows may disagree by this fraction of the sizes of their terms.
+constexpr double agreement_tolerance = 1e-9;
 
-/// Linear equations Cδ = targets, with a column of targets for each channel, or one for all.
+/// Linear equations Cx = targets, with a column of targets for each channel, or one for all.
 struct Equations {
   SparseMatrix rows;  ///< Cᵀ.
   Columns targets;
   /// The sum of the sizes of what went into each target, against which its rounding is judged.
   Columns magnitudes;
 
-  /// The same equations for δ − shift, on `channels` channels.
-  [[nodiscard]] Equations shifted(const Columns& shift, Index channels, Tasks& tasks) const;
+  /// The equations for the `count` unknowns that have `positions`, given `values` for the others.
+  [[nodiscard]] Equations substituted(const Columns& values, std::span<const Node> positions,
+                                      Node count, Index channels, Tasks& tasks) const;
 };
 
 [[nodiscard]] Equations concatenate(const Equations& first, const Equations& second, Tasks& tasks);
 
-/// Equations as they were given, and as independent ones that say the same.
+/// Equations as they were given, and as independent ones that say the same. They are judged as
+/// equations about x, so whether they contradict does not depend on the field's mean.
 struct Constraints {
   Equations given;
   SparseMatrix basis;
-  Columns basis_targets;
+  Columns basis_values;  ///< For x.
+  Columns basis_magnitudes;
+  Columns basis_targets;  ///< For δ = x − centre. Definition::set_constraints() finds them.
 };
 
 /// @throws InvalidInput if the equations contradict, naming them.
-[[nodiscard]] std::shared_ptr<const Constraints> reduce_equations(Equations equations);
+[[nodiscard]] Constraints reduce_equations(Equations equations);
 
 }  // namespace gmrf

@@ -1,6 +1,7 @@
 #include "field/definition.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include "sparse/algebra.hpp"
 #include "sparse/components.hpp"
@@ -36,15 +37,15 @@ Columns move_centre(Definition& definition, std::span<const Node> nodes, const M
 }
 
 /// The constraints on the `count` nodes that remain free.
-std::shared_ptr<const Constraints> constraints_after_fixing(const Definition& definition,
-                                                            const Columns& shift,
-                                                            std::span<const Node> remaining,
-                                                            Node count, Tasks& tasks) {
+Constraints constraints_after_fixing(const Definition& definition, std::span<const Node> remaining,
+                                     Node count, Tasks& tasks) {
   const Equations& given = definition.constraints->given;
-  Equations equations = given.shifted(shift, definition.channels, tasks);
-  equations.rows = move_rows(equations.rows, remaining, count, tasks);
+  const Columns values = definition.numbering
+                             ? select_rows(definition.centre, definition.numbering->free_nodes)
+                             : definition.centre;
   try {
-    return reduce_equations(std::move(equations));
+    return reduce_equations(
+        given.substituted(values, remaining, count, definition.channels, tasks));
   } catch (const InvalidInput& contradiction) {
     for (std::vector<Index> places = contradiction.places();
          const Index row : contradiction.places()) {
@@ -76,6 +77,21 @@ bool check_null_vectors(const Definition& definition, const SparseMatrix& basis,
 }
 
 }  // namespace
+
+void Definition::set_constraints(Constraints reduced) {
+  const SparseMatrix& basis = reduced.basis;
+  reduced.basis_targets = reduced.basis_values;
+  if (!centre.is_zero()) reduced.basis_targets = Columns(basis.columns(), channels);
+  for (Index c = 0; c < channels && !centre.is_zero(); ++c) {
+    for (Node row = 0; row < basis.columns(); ++row) {
+      double target = reduced.basis_values.at(row, c);
+      for_column(basis, row,
+                 [&](Node i, double weight) { target -= weight * centre.at(node_at(i), c); });
+      reduced.basis_targets(row, c) = target;
+    }
+  }
+  constraints = std::make_shared<const Constraints>(std::move(reduced));
+}
 
 SparseMatrix Definition::on_free_nodes(SparseMatrix columns, Tasks& tasks) const {
   if (!numbering) return columns;
@@ -141,8 +157,9 @@ Definition fix_nodes(Definition definition, std::span<const Node> nodes, const M
     }
   });
   definition.linear = linear;
+  std::optional<Constraints> constraints;
   if (definition.constraints)
-    definition.constraints = constraints_after_fixing(definition, shift, remaining, count, tasks);
+    constraints = constraints_after_fixing(definition, remaining, count, tasks);
   if (definition.null_space) {
     const SparseMatrix fixed = unit_columns(definition.free_size(), left_out(remaining));
     definition.null_space = narrow_null_space(definition, fixed, tasks);
@@ -160,6 +177,7 @@ Definition fix_nodes(Definition definition, std::span<const Node> nodes, const M
   }
   definition.numbering =
       std::make_shared<const Numbering>(Numbering{std::move(kept), std::move(remaining)});
+  if (constraints) definition.set_constraints(*std::move(constraints));
   return definition;
 }
 
@@ -170,12 +188,13 @@ Definition add_constraints(Definition definition, SparseMatrix rows, const Matri
       std::move(rows), {values, count, definition.channels, tasks}, {count, definition.channels}};
   std::transform(equations.targets.data, equations.targets.column(definition.channels),
                  equations.magnitudes.data, [](double value) { return std::abs(value); });
-  if (!definition.centre.is_zero())
-    equations = equations.shifted(definition.centre, definition.channels, tasks);
-  equations.rows = definition.on_free_nodes(std::move(equations.rows), tasks);
+  if (definition.numbering) {
+    equations = equations.substituted(definition.centre, definition.numbering->positions,
+                                      definition.free_size(), definition.channels, tasks);
+  }
   if (definition.constraints)
     equations = concatenate(definition.constraints->given, equations, tasks);
-  definition.constraints = reduce_equations(std::move(equations));
+  definition.set_constraints(reduce_equations(std::move(equations)));
   return definition;
 }
 

@@ -56,6 +56,9 @@ struct Definition {
   /// Of the subspace that fixes and constraints leave.
   [[nodiscard]] Node dimension() const { return free_size() - independent_constraints(); }
 
+  /// Replaces the constraints, once the numbering and the centre are in place.
+  void set_constraints(Constraints reduced);
+
   /// Columns with a row for each node, without the fixed nodes' rows.
   [[nodiscard]] SparseMatrix on_free_nodes(SparseMatrix columns, Tasks& tasks) const;
 

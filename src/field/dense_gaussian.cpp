@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "field/constraints.hpp"
 #include "sparse/import.hpp"
 #include "sparse/results.hpp"
 #include "support/constants.hpp"
@@ -17,8 +18,8 @@ using ConstMatrix = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
 
 /// A node that the others leave less than this fraction of its variance is determined by them.
 constexpr double determined_fraction = 1e-12;
-/// Its value may then miss by this fraction of its deviation or of its size.
-constexpr double agreement_tolerance = 1e-6;
+/// Its value may then miss by this fraction of its deviation, and as a constraint may of its size.
+constexpr double deviation_tolerance = 1e-6;
 
 Matrix map(const MatrixSpan& span) {
   return {span.data, span.rows, span.columns, Eigen::OuterStride<>(span.stride)};
@@ -37,7 +38,7 @@ void check_vector(const VectorView& vector, Index size, const std::string& name)
 /// @throws NotPositiveDefinite unless `remaining`, what is left of a node's `variance`, is zero or
 /// more. @return whether it is zero.
 bool is_determined(Index node, double remaining, double variance) {
-  if (remaining < -agreement_tolerance * variance) {
+  if (remaining < -deviation_tolerance * variance) {
     throw NotPositiveDefinite(
         Cause::indefinite,
         "the covariance is indefinite: the other nodes leave node {} a negative variance", {node});
@@ -108,8 +109,8 @@ void condition_gaussian(const MatrixSpan& mean, const MatrixSpan& covariance, co
       const Eigen::VectorXd gain = sigma.col(node) / deviation;
       map(mean).col(0) += gain * (gap / deviation);
       sigma.noalias() -= gain * gain.transpose();
-    } else if (std::abs(gap) >
-               agreement_tolerance * (std::sqrt(variances[node]) + std::abs(value))) {
+    } else if (std::abs(gap) > deviation_tolerance * std::sqrt(variances[node]) +
+                                   agreement_tolerance * std::abs(value)) {
       throw InvalidInput("node {} cannot be " + number_text(value, 15) +
                              ": it is already determined as " + number_text(mean(node), 15),
                          {node});

@@ -9,6 +9,7 @@
 #include "field/marginal.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include "factor/error_estimate.hpp"
 #include "factor/schur.hpp"
@@ -32,7 +33,7 @@ struct Selection {
 struct SplitConstraints {
   Statements mixed;            ///< Independent on the dropped nodes.
   SparseMatrix dropped_basis;  ///< Their span on those nodes.
-  std::shared_ptr<const Constraints> on_kept;
+  std::optional<Constraints> on_kept;
 };
 
 SplitConstraints split_constraints(const Definition& definition, const Selection& selection,
@@ -51,8 +52,8 @@ SplitConstraints split_constraints(const Definition& definition, const Selection
                  {{}, weights.columns(), definition.channels, tasks}};
   for (Index c = 0; c < definition.channels; ++c) {
     for_each_entry(weights, [&](Node row, Node k, double weight) {
-      kept.targets(k, c) += weight * all.basis_targets.at(row, c);
-      kept.magnitudes(k, c) += std::abs(weight * all.basis_targets.at(row, c));
+      kept.targets(k, c) += weight * all.basis_values.at(row, c);
+      kept.magnitudes(k, c) += std::abs(weight) * all.basis_magnitudes.at(row, c);
     });
   }
   std::ranges::sort(echelon.sources);
@@ -74,7 +75,7 @@ std::vector<Pin> pins_for_dropped(const Definition& definition, const Selection&
   given.linear = {};
   if (constraints.columns() > 0) {
     const Columns zeros({}, constraints.columns(), 1, tasks);
-    given.constraints = reduce_equations({constraints, zeros, zeros});
+    given.set_constraints(reduce_equations({constraints, zeros, zeros}));
   }
   const Engine engine = factor_definition(given, Engine::Need::proper, tasks);
   std::vector<Pin> pins = engine.alterations().pins;
@@ -227,7 +228,7 @@ Definition marginal_definition(const FieldState& state, std::span<const Node> ke
   const bool is_dominant =
       !definition.null_space && dominance_bound(*definition.precision, tasks) <= clear_screen;
   const Engine* whole = is_dominant ? nullptr : &state.engine(Engine::Need::any, tasks);
-  const SplitConstraints constraints = split_constraints(definition, selection, tasks);
+  SplitConstraints constraints = split_constraints(definition, selection, tasks);
   std::vector<Pin> pins;
   if (whole != nullptr && (!whole->is_proper() || definition.independent_constraints() > 0)) {
     pins = pins_for_dropped(definition, selection, constraints.dropped_basis, tasks);
@@ -241,12 +242,12 @@ Definition marginal_definition(const FieldState& state, std::span<const Node> ke
   marginal.channels = definition.channels;
   marginal.centre = select_rows(definition.centre, keep);
   marginal.linear = linear;
-  marginal.constraints = constraints.on_kept;
   marginal.null_space = std::move(null_space);
   if (marginal.free_size() < marginal.size) {
     numbering.positions = positions_in(numbering.free_nodes, marginal.size);
     marginal.numbering = std::make_shared<const Numbering>(std::move(numbering));
   }
+  if (constraints.on_kept) marginal.set_constraints(*std::move(constraints.on_kept));
   return marginal;
 }
 

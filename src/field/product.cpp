@@ -62,7 +62,7 @@ class Placed {
     }
   }
 
-  /// Adds the linear term and the constraints, restated about the product's centre.
+  /// Adds the linear term, restated about the product's centre, and the constraints.
   void add_to(Definition& product) const {
     const Columns shift(definition_.free_size(), product.channels);
     for (Index c = 0; c < product.channels; ++c) {
@@ -78,10 +78,10 @@ class Placed {
       }
     });
     if (!definition_.constraints) return;
-    Equations equations = definition_.constraints->given.shifted(shift, product.channels, tasks_);
+    Equations equations = definition_.constraints->given;
     equations.rows = move_rows(equations.rows, places_, size_, tasks_);
     if (product.constraints) equations = concatenate(product.constraints->given, equations, tasks_);
-    product.constraints = reduce_equations(std::move(equations));
+    product.set_constraints(reduce_equations(std::move(equations)));
   }
 
   [[nodiscard]] Definition fix_in(Definition product) const {

@@ -87,6 +87,23 @@ BOOST_AUTO_TEST_CASE(dependent_constraints) {
       "with node 0 fixed, constraint 2 has no free node");
 }
 
+BOOST_AUTO_TEST_CASE(a_contradiction_does_not_depend_on_the_mean) {
+  const Sparse sum = sparse(rows_of({{1, 1, 0}}));
+  const Sparse identity = sparse(Matrix::Identity(3, 3));
+  for (const double level : {0.0, 1e10, 1e20}) {
+    const Field prior(identity, Vector::Constant(3, level));
+    const Field field = prior.constrain(sum, {0.0});
+    check_invalid([&] { (void)field.constrain(sum, {1.0}); }, "contradicts constraint 0 by 1");
+    check_invalid([&] { (void)field.condition({0, 1}, {0.0, 1.0}); }, "miss it by 1");
+    check_invalid([&] { (void)field.product(prior.constrain(sum, {1.0}), {0, 1, 2}); }, "by 1");
+    check_invalid([&] { (void)field.marginal({1, 0}).condition({0, 1}, {0.0, 1.0}); }, "by 1");
+    check_invalid([&] { (void)Field::from_bytes(field.to_bytes()).constrain(sum, {1.0}); }, "by 1");
+    BOOST_TEST(field.condition({0, 1}, {-1.0, 1.0}).mean()[2] == level);
+  }
+  const DenseGaussian fixed = Field(identity).condition({0}, {1e7}).joint({0, 1});
+  check_invalid([&] { (void)fixed.condition({0}, {1e7 + 1}); }, "already determined");
+}
+
 BOOST_AUTO_TEST_CASE(gauge_freedom) {
   const Field field(sparse(path));
   check_close(field.variances(sparse(rows_of({{1, 0, -1}}))), column({2}), "contrast");
