@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "dense/panels.hpp"
-#include "support/tasks.hpp"
+#include "support/subnormals.hpp"
 
 namespace gmrf::dense {
 
@@ -35,7 +35,7 @@ template <class Body>
     const Index begin = (ranges - 1 - i) * step;
     body(begin, std::min(step, size - begin));
   };
-  if (team != nullptr) return team->for_each(ranges, run);
+  if (team != nullptr) return for_each_in_same_mode(*team, ranges, run);
   for (Index i = 0; i < ranges; ++i) run(i);
 }
 

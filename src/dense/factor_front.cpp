@@ -1,6 +1,5 @@
 // Assembling and factoring one front.
 #include <cmath>
-#include <limits>
 
 #include "dense/kernels.hpp"
 #include "dense/targets.hpp"
@@ -18,10 +17,9 @@ namespace {
 
 /// Cholesky of one diagonal tile, row by row. It goes through A = UDUᵀ, so that the square roots
 /// are not on the chain of operations that each pivot waits for.
-HWY_INLINE bool factor_tile(double* a, Index width) {
+HWY_INLINE void factor_tile(double* a, Index width, Pivots& pivots) {
   double unit[tile][tile];
   double reciprocals[tile];
-  bool positive = true;
   GMRF_UNROLL
   for (Index i = 0; i < tile; ++i) {
     if (i >= width) break;
@@ -37,27 +35,27 @@ HWY_INLINE bool factor_tile(double* a, Index width) {
       a[tile * j + i] = scaled[j] * a[tile * j + j];
     }
     reciprocals[i] = 1 / pivot;
-    if (HWY_UNLIKELY(!(pivot >= std::numeric_limits<double>::min() && reciprocals[i] > 0))) {
-      reciprocals[i] = 0;
-      positive = false;
+    if (HWY_UNLIKELY(!is_moderate(pivot))) {
+      if (pivot > 0) pivots.are_moderate = false;
+      if (!std::isnormal(pivot) || pivot < 0) {
+        reciprocals[i] = 0;
+        pivots.are_positive = false;
+      }
     }
     a[tile * i + i] = std::sqrt(reciprocals[i]);
   }
-  return positive;
 }
 
 /// Cholesky of a triangle that fits in cache, a tile of columns at a time.
-bool factor_small_triangle(const Panels& a, Index order) {
-  bool positive = true;
+void factor_small_triangle(const Panels& a, Index order, Pivots& pivots) {
   for (Index j = 0; j < order; j += tile) {
     const Index width = std::min(tile, order - j);
     if (j > 0) {
       multiply<Form::transposed>(a.from(j, j), a.from(j, 0), a.from(j, 0), order - j, width, j);
     }
-    positive &= factor_tile(a.at(j, j), width);
+    factor_tile(a.at(j, j), width, pivots);
     divide_by_transposed_tile(a.from(j + tile, j), order - j - width, a.at(j, j), tile);
   }
-  return positive;
 }
 
 /// L₂₁ ← L₂₁L₁₁⁻ᵀ.
@@ -68,18 +66,19 @@ HWY_INLINE void divide_rows(const Panels& below, Index boundary, const Panels& d
   });
 }
 
-HWY_INLINE bool factor_triangle(Panels a, Index order, Tasks* team) {
-  bool positive = true;
+HWY_INLINE Pivots factor_triangle(Panels a, Index order, Tasks* team) {
+  Pivots pivots;
   for (; order > block_rows; order -= block_rows, a = a.from(block_rows, block_rows)) {
     const Index rest = order - block_rows;
-    positive &= factor_small_triangle(a, block_rows);
+    factor_small_triangle(a, block_rows, pivots);
     divide_rows(a.from(block_rows, 0), rest, a, block_rows, team);
     for_each_lower_block(team, rest, [&](const Block& block) HWY_ATTR {
       subtract_gram(a.from(block_rows, block_rows), a.from(block_rows, 0), block, block_rows,
                     Into::existing);
     });
   }
-  return factor_small_triangle(a, order) && positive;
+  factor_small_triangle(a, order, pivots);
+  return pivots;
 }
 
 /// Sets F₁₁ or F₂₁, which has `total` rows and ends at `end`, to the sum of the children's shares.
@@ -129,18 +128,18 @@ HWY_INLINE void form_update(const Front& front, const Block& block,
 
 }  // namespace
 
-bool factor_front(const Front& front, const Entries& entries, std::span<const Child> children,
-                  Tasks* team) {
+Pivots factor_front(const Front& front, const Entries& entries, std::span<const Child> children,
+                    Tasks* team) {
   sum_children<&RowMap::pivot_pieces>(front.diagonal, front.pivots, front.below.data, children,
                                       team);
   sum_children<&RowMap::boundary_pieces>(front.below, front.boundary,
                                          front.below.at(padded(front.boundary), 0), children, team);
   add_entries(front, entries);
-  const bool positive = factor_triangle(front.diagonal, front.pivots, team);
+  const Pivots pivots = factor_triangle(front.diagonal, front.pivots, team);
   divide_rows(front.below, front.boundary, front.diagonal, front.pivots, team);
   for_each_lower_block(team, front.boundary,
                        [&](const Block& block) HWY_ATTR { form_update(front, block, children); });
-  return positive;
+  return pivots;
 }
 
 void negative_gram(const Panels& result, const Panels& a, Index rows, Index depth, Tasks* team) {
@@ -161,8 +160,8 @@ HWY_EXPORT(factor_front);
 HWY_EXPORT(negative_gram);
 HWY_EXPORT(current_target);
 
-bool factor_front(const Front& front, const Entries& entries, std::span<const Child> children,
-                  Tasks* team) {
+Pivots factor_front(const Front& front, const Entries& entries, std::span<const Child> children,
+                    Tasks* team) {
   return HWY_DYNAMIC_DISPATCH(factor_front)(front, entries, children, team);
 }
 

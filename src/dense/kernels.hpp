@@ -28,13 +28,22 @@ struct Entries {
 /// factor_front may read this many sources past its last.
 constexpr Index source_lookahead = 96;
 
+/// Whether a product of four such numbers, or of their reciprocals, is far above the subnormals.
+constexpr bool is_moderate(double size) { return size >= 1e-70 && size <= 1e70; }
+
+/// What a factorisation has met.
+struct Pivots {
+  bool are_positive = true;
+  bool are_moderate = true;  ///< Of the positive ones.
+};
+
 /// Sums the entries and the children's update matrices, then factors: L₁₁L₁₁ᵀ = F₁₁,
 /// L₂₁ = F₂₁L₁₁⁻ᵀ, update = F₂₂ − L₂₁L₂₁ᵀ.
 ///
 /// A pivot that is not positive gets 0 for 1/L_jj, which clears its column, as if its node were not
-/// there. @return whether all were positive.
-bool factor_front(const Front& front, const Entries& entries, std::span<const Child> children,
-                  Tasks* team);
+/// there.
+Pivots factor_front(const Front& front, const Entries& entries, std::span<const Child> children,
+                    Tasks* team);
 
 /// The doubles of scratch that invert_front needs.
 [[nodiscard]] Index inversion_scratch(Index pivots, Index boundary);

@@ -1,6 +1,7 @@
 // The numeric factorisation, by either back end, and what its diagonal tells.
 #include "factor/factor.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <numeric>
@@ -74,7 +75,9 @@ bool Factor::factorise(std::span<const double> values, Tasks& tasks) {
   const Structure& structure = *structure_;
   if (backend_ == Backend::cholmod && structure.size() > 0) {
     tasks.begin(Phase::factor, 0);
+    flushes_ = true;
     const auto copy = [&](Node column, std::span<const std::int64_t> rows, const double* numbers) {
+      flushes_ &= dense::is_moderate(numbers[0] * numbers[0]);
       copy_column(structure, column, rows, numbers, entries_.data());
     };
     if (cholmod_factorise(*structure.pattern, values.data(), structure.order, tasks.threads(),
@@ -86,11 +89,30 @@ bool Factor::factorise(std::span<const double> values, Tasks& tasks) {
   return factorise(StoredValues{values.data(), structure.sources.data()}, tasks);
 }
 
-bool Factor::factorise(const StoredValues& matrix, Tasks& tasks, const RootVisitor* visit_root) {
+bool Factor::factorise(const StoredValues& matrix, Tasks& tasks) {
+  return factorise_natively(matrix, true, nullptr, tasks);
+}
+
+// The nodes that are left have no pivots to show their scale, so the entries must.
+bool Factor::factorise_in_part(std::span<const double> values, RootVisitor visit_root,
+                               Tasks& tasks) {
+  const bool may_flush = std::ranges::all_of(
+      values, [](double value) { return value == 0 || dense::is_moderate(std::abs(value)); });
+  return factorise_natively({values.data(), structure_->sources.data()}, may_flush, &visit_root,
+                            tasks);
+}
+
+// The kernel checks each pivot anyway, so it is cheaper to start again on the rare matrix with an
+// extreme one than to inspect every matrix first.
+bool Factor::factorise_natively(const StoredValues& matrix, bool may_flush,
+                                const RootVisitor* visit_root, Tasks& tasks) {
   const Structure& structure = *structure_;
   tasks.begin(Phase::factor, structure.seconds);
-  std::atomic<bool> positive{true};
+  std::atomic<bool> are_positive{true};
+  std::atomic<bool> are_moderate{true};
+  flushes_ = may_flush;
   Sweep(*this, Sweep::Kind::factor, tasks).up([&](const Visit& visit) {
+    if (!are_moderate) return;
     const Supernode& supernode = visit.supernode;
     const dense::Entries entries{.values = matrix.values,
                                  .sources = matrix.sources + supernode.first_entry,
@@ -99,11 +121,14 @@ bool Factor::factorise(const StoredValues& matrix, Tasks& tasks, const RootVisit
                                  .shift = matrix.shift.empty() ? nullptr : matrix.shift.data(),
                                  .shift_step = matrix.shift.size() > 1 ? 1 : 0,
                                  .nodes = &structure.order[supernode.first]};
-    if (!dense::factor_front(visit.front, entries, visit.children, visit.team)) positive = false;
+    const dense::Pivots pivots =
+        dense::factor_front(visit.front, entries, visit.children, visit.team);
+    if (!pivots.are_positive) are_positive = false;
+    if (!pivots.are_moderate && may_flush) are_moderate = false;
     if (visit_root != nullptr && supernode.parent < 0)
       (*visit_root)(visit.index, visit.front.update);
   });
-  return positive;
+  return are_moderate ? are_positive.load() : factorise_natively(matrix, false, visit_root, tasks);
 }
 
 Buffer<double> Factor::pivots(Tasks& tasks) const {

@@ -46,8 +46,11 @@ class Factor {
   [[nodiscard]] bool factorise(std::span<const double> values, Tasks& tasks);
 
   /// The same by the native back end, whichever was asked for.
-  [[nodiscard]] bool factorise(const StoredValues& matrix, Tasks& tasks,
-                               const RootVisitor* visit_root = nullptr);
+  [[nodiscard]] bool factorise(const StoredValues& matrix, Tasks& tasks);
+
+  /// The same for a structure that does not eliminate every node.
+  [[nodiscard]] bool factorise_in_part(std::span<const double> values, RootVisitor visit_root,
+                                       Tasks& tasks);
 
   /// For each node L_jj², its precision given the nodes eliminated later; 0 if it was dropped.
   [[nodiscard]] Buffer<double> pivots(Tasks& tasks) const;
@@ -79,8 +82,14 @@ class Factor {
  private:
   friend class Sweep;
 
+  bool factorise_natively(const StoredValues& matrix, bool may_flush, const RootVisitor* visit_root,
+                          Tasks& tasks);
+
   std::shared_ptr<const Structure> structure_;
   Backend backend_;
+  /// Whether factoring and inverting take subnormal numbers to be zero. With moderate pivots they
+  /// lie far below the rounding errors. Solves never do, since right-hand sides have any scale.
+  bool flushes_ = false;
   Buffer<double> entries_;
   mutable Workspace workspace_;
 };

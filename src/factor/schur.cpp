@@ -98,9 +98,7 @@ SparseMatrix schur_complement(const SparseMatrix& precision, std::span<const Nod
     copy_clique(*structure, structure->supernodes[s], update, kept_as,
                 entries.data() + clique_starts[s]);
   };
-  const RootVisitor visitor = copy;
-  if (!Factor(structure, options)
-           .factorise({precision.values.data(), structure->sources.data()}, tasks, &visitor)) {
+  if (!Factor(structure, options).factorise_in_part(precision.values, copy, tasks)) {
     explain_failure(without_kept(precision, kept_as), *structure, options, tasks);
   }
   return mirror(from_triplets(kept, kept, entries), Triangle::lower);

@@ -1,5 +1,9 @@
 #include "factor/sweep.hpp"
 
+#include <optional>
+
+#include "support/subnormals.hpp"
+
 namespace gmrf {
 namespace {
 
@@ -23,6 +27,7 @@ Sweep::Sweep(const Factor& factor, Kind kind, Tasks& tasks, Index sides, const P
       slot_scale_(kind == Kind::solve ? dense::Sides::size(1, sides) : 1),
       fewest_shared_rows_(sides == 1 ? fewest_rows_to_share_one_side : fewest_rows_to_share),
       prefetches_(structure_.factor_size > cached_factor_size && paths == nullptr),
+      flushes_(kind != Kind::solve && factor.flushes_),
       exports_(workspace_, structure_.branches.size() > 1 ? std::ssize(structure_.branches) : 0) {}
 
 void Sweep::run_branch(Index b, BranchWork work) {
@@ -33,8 +38,11 @@ void Sweep::run_branch(Index b, BranchWork work) {
                                                : 0;
   const Workspace::Block block(
       workspace_, stack + scratch + Workspace::doubles_for<dense::Child>(branch.most_children));
+  std::optional<FlushScope> scope;
+  if (flushes_) scope.emplace();
   work({branch, block.data(), block.data() + stack,
         reinterpret_cast<dense::Child*>(block.data() + stack + scratch)});
+  scope.reset();
   tasks_.advance(branch.seconds);
 }
 

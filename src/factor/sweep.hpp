@@ -161,6 +161,7 @@ class Sweep {
   Index slot_scale_;
   Index fewest_shared_rows_;
   bool prefetches_;
+  bool flushes_;
   Workspace::Array<Workspace::Block> exports_;
 };
 

@@ -191,6 +191,21 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   CHECK_MESSAGE(MemoryLimitExceeded, Cholesky(whole, {.memory_limit = 100}), "limit is 100 bytes");
 }
 
+BOOST_AUTO_TEST_CASE(scales_at_the_ends_of_the_range_keep_their_digits) {
+  Random random(8);
+  const Oracle oracle(random_precision(grid_graph(9, 8), random));
+  const VectorXd side = random_matrix(72, 1, random);
+  for_each_configuration([&](const Options& options) {
+    for (const double scale : {0x1p-1015, 0x1p1015}) {
+      const Cholesky factor(Sparse(scale * oracle.precision), options);
+      BOOST_TEST(difference(scale * factor.inverse_diagonal(), oracle.covariance.diagonal()) <
+                 1e-12);
+    }
+    const VectorXd solved = Cholesky(oracle.precision, options).solve(0x1p-1015 * side);
+    BOOST_TEST(difference(0x1p1015 * solved, oracle.covariance * side) < 1e-12);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(results_that_overflow_are_refused) {
   // Both pivots are in range, but the first entry of the inverse is 10³⁰⁹.
   const Sparse precision = sparse({{1e-306, 0.9995e-153}, {0.9995e-153, 1}});

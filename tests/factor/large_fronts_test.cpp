@@ -106,3 +106,19 @@ BOOST_AUTO_TEST_CASE(results_are_the_same_to_the_bit_on_any_number_of_threads) {
   BOOST_TEST((alone.solve(sides.col(0)) == shared.solve(sides.col(0))));
   BOOST_TEST(difference(precision * shared.solve(sides), sides) < 1e-11);
 }
+
+BOOST_AUTO_TEST_CASE(subnormals_are_flushed_alike_on_any_number_of_threads) {
+  // Correlations fall by 10⁻⁷ a step, and the stored zeros make one dense front of the whole path.
+  constexpr int nodes = 400;
+  const Sparse precision =
+      laplacian(path_graph(nodes), 1, 1e7) + 0 * Sparse(MatrixXd::Ones(nodes, nodes).sparseView());
+  const auto is_subnormal = [](double value) { return std::fpclassify(value) == FP_SUBNORMAL; };
+  const MatrixXd alone = Cholesky(precision, {.threads = 1}).selected_inverse();
+  BOOST_TEST((alone == MatrixXd(Cholesky(precision, {.threads = 0}).selected_inverse())));
+  BOOST_TEST(alone(200, 240) / std::pow(1e7 + 2, -41) == 1, boost::test_tools::tolerance(1e-11));
+#if defined(__x86_64__) || defined(__aarch64__)
+  BOOST_TEST(std::ranges::count_if(alone.reshaped(), is_subnormal) == 0);
+#endif
+  const volatile double smallest = std::numeric_limits<double>::min();
+  BOOST_TEST(is_subnormal(smallest / 2));
+}

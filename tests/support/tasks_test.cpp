@@ -1,9 +1,11 @@
 #include "support/tasks.hpp"
 
 #include <boost/test/unit_test.hpp>
+#include <limits>
 #include <vector>
 
 #include "gmrf/support/errors.hpp"
+#include "support/subnormals.hpp"
 
 using namespace gmrf;
 
@@ -40,6 +42,41 @@ BOOST_AUTO_TEST_CASE(an_exception_in_a_task_reaches_the_caller) {
   BOOST_CHECK_EXCEPTION(tasks.for_each(64, failing), InvalidInput,
                         [](const Error& error) { return error.message(1) == "node 42"; });
 }
+
+#if defined(__x86_64__) || defined(__aarch64__)
+BOOST_AUTO_TEST_CASE(tasks_flush_subnormals_but_the_host_never_does) {
+  const auto flushes = [] {
+    const volatile double smallest = std::numeric_limits<double>::min();
+    const volatile double half = smallest / 2;
+    return half == 0;
+  };
+  for (const int threads : {1, 2}) {
+    // It is first called from within the loop, which it cancels.
+    const Progress progress = [&](Phase, double) {
+      BOOST_TEST(!flushes());
+      return false;
+    };
+    Tasks tasks({.threads = threads});
+    std::atomic<int> flushing{0};
+    const auto count = [&](Index) { flushing += flushes() ? 1 : 0; };
+    {
+      const FlushScope scope;
+      for_each_in_same_mode(tasks, 1000, count);
+      count(0);
+    }
+    BOOST_TEST(flushing == 1001);
+    for_each_in_same_mode(tasks, 1000, count);
+    Tasks cancelled({.threads = 1}, &progress);
+    const auto run = [&] {
+      const FlushScope scope;
+      for_each_in_same_mode(cancelled, 2, count);
+    };
+    BOOST_CHECK_THROW(run(), Cancelled);
+    count(0);
+    BOOST_TEST(flushing == 1001);
+  }
+}
+#endif
 
 BOOST_AUTO_TEST_CASE(a_negative_thread_count_is_refused) {
   BOOST_CHECK_THROW(Tasks({.threads = -1}), InvalidInput);
