@@ -51,6 +51,7 @@ if(GMRF_PEERS AND EXISTS ${GMRF_PEERS}/lib/libmkl_rt.so)
 endif()
 
 gmrf_benchmark(building SOURCES building.cpp LIBRARIES gmrf_spatial_core)
+gmrf_benchmark(interfaces SOURCES interfaces.cpp LIBRARIES gmrf_spatial_core)
 if(TARGET pose_graph_files)
   gmrf_benchmark(poses SOURCES poses.cpp LIBRARIES pose_graph_files gmrf_core)
 endif()

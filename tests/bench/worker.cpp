@@ -39,6 +39,11 @@ Columns load_matrix(const std::string& file) {
   return {read_array<int>(input), read_array<int>(input), read_array<double>(input)};
 }
 
+std::vector<double> load_values(const std::string& file) {
+  std::ifstream input(file, std::ios::binary);
+  return read_array<double>(input);
+}
+
 template <class Keep>
 Columns filtered(const Columns& matrix, Keep keep) {
   Columns part;
@@ -73,9 +78,11 @@ int run_task(int argc, char** argv, const std::map<std::string, Task>& tasks) {
   Request request;
   std::string task;
   std::string matrix_file;
+  std::string values_file;
   CLI::App program("One measurement of the benchmark; tests/bench/run makes them all.");
   program.add_option("task", task)->required()->check(CLI::IsMember(tasks));
   program.add_option("--matrix", matrix_file, "Written by bench_cases")->check(CLI::ExistingFile);
+  program.add_option("--values", values_file, "The right-hand side")->check(CLI::ExistingFile);
   program.add_option("--ordering", request.ordering);
   program.add_option("--order-file", request.order_file);
   program.add_option("--threads", request.threads);
@@ -83,7 +90,8 @@ int run_task(int argc, char** argv, const std::map<std::string, Task>& tasks) {
   CLI11_PARSE(program, argc, argv);
   try {
     if (!matrix_file.empty()) request.matrix = load_matrix(matrix_file);
-    request.right_hand_side = noise(request.matrix.size());
+    request.right_hand_side =
+        values_file.empty() ? noise(request.matrix.size()) : load_values(values_file);
     tasks.at(task)(request);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -41,6 +41,10 @@ SUITES: dict[str, str | list[str]] = {
     ],
     "photograph": ["png-scratches", "jpg-scratches", "png-50"],
     "python": ["lattice-10", "matern-32", "mesh-10000", "matern-500", "lattice-1000", "cube-40"],
+    "interfaces": [
+        *(f"{kind}-30000" for kind in ("stencil", "neighbours", "days")),
+        *("regions-3000", "points-4000", "pixels-250000"),
+    ],
     "building": ["matern-1000", "anisotropic-1000", "mesh-1000000"],
     "krige": ["satellite", "scattered-1000000"],
     "poses": ["sphere2500", "city10000"],
@@ -120,8 +124,8 @@ def main() -> None:
                 peers = {s: f for s, f in earlier.get(case, {}).items() if not s.startswith("gmrf")}
                 cases[case] = Figures({"machine": machine} | peers)
                 getattr(suites, suite)(runner, case, cases[case])
+                (output / "results.json").write_text(json.dumps(results, indent=1) + "\n")
             getattr(tables, suite)(report, cases)
-            (output / "results.json").write_text(json.dumps(results, indent=1) + "\n")
 
     notes = runner.notes + [f"**Failed:** {failure}" for failure in runner.failures]
     text = report.text() + "\n\n" + "".join(f"- {note}\n" for note in notes)

@@ -1,4 +1,4 @@
-"""Reads the files that worker.cpp writes: a series of arrays, each after its 64-bit length."""
+"""The files that worker.cpp reads and writes: a series of arrays, each after its 64-bit length."""
 
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +9,13 @@ from scipy.sparse import csc_array
 
 def read_array(stream: BinaryIO, kind: type) -> np.ndarray:
     return np.fromfile(stream, kind, np.fromfile(stream, np.int64, 1)[0])
+
+
+def write_arrays(file: Path, *arrays: np.ndarray) -> None:
+    with file.open("wb") as stream:
+        for array in arrays:
+            np.int64(array.size).tofile(stream)
+            array.tofile(stream)
 
 
 def read_matrix(file: Path) -> csc_array:

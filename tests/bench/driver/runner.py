@@ -87,12 +87,12 @@ class Runner:
     def wanted(self, side: str) -> bool:
         return self.only in (None, "gmrf" if side.startswith("gmrf") else "peers")
 
-    def output(self, label: str, command: Command) -> str | None:
+    def output(self, label: str, command: Command, folder: Path | None = None) -> str | None:
         """What the command prints, or None once its failure has been recorded."""
         if sys.stderr.isatty():
             print(f"{label}\033[K", end="\r", file=sys.stderr)
         environment = {key: value for key, value in os.environ.items() if key not in PINS}
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         if done.returncode == 0:
             return done.stdout
         self.failures.append(f"{label} ended with status {done.returncode}: {done.stderr.strip()}")

@@ -10,6 +10,10 @@ from pathlib import Path
 from runner import Figures, Runner, warm_memory
 
 ORDERINGS = ("amd", "metis")
+# The nodes, points or pixels of the small input of `interfaces`.
+SMALL_INPUT = 400
+# A command is repeated until this many seconds have passed.
+COMMAND_SECONDS = 0.08
 SHARED_DATA = Path(os.environ.get("GMRF_SHARED_DATA", Path(__file__).parents[4] / "shared/data"))
 
 
@@ -218,6 +222,43 @@ def python(runner: Runner, case: str, figures: Figures) -> None:
     else:
         runner.notes.append(f"{case}: scikit-sparse is not among the peers")
     runner.alternate(case, figures, sides, "whole", "repeat")
+
+
+def interfaces(runner: Runner, case: str, figures: Figures) -> None:
+    from interfaces import KINDS  # NumPy is slow to load.
+
+    kind, _, large = case.rpartition("-")
+    if kind not in KINDS or not large.isdigit() or int(large) < SMALL_INPUT:
+        sys.exit(f"a case is one of {', '.join(KINDS)}, and a size from {SMALL_INPUT}: days-5000")
+    if not runner.wanted("gmrf"):
+        return
+    script = Path(__file__).with_name("interface_sides.py")
+    python = ["env", f"PYTHONPATH={runner.build / 'python'}", sys.executable, "-B", script]
+    program = runner.program("interfaces")
+    for label, size in {
+        "small": SMALL_INPUT,
+        "large": int(large),
+        "tenfold": 10 * int(large),
+    }.items():
+        inputs = KINDS[kind](size, runner.scratch)
+        saved = inputs.save(runner.scratch)
+        flags = [f"--{file.name}={file}" for file in saved]
+        sides = {"C++": [program, inputs.task, *flags], "Python": [*python, inputs.task, *saved]}
+        if inputs.task == "field":
+            sides["C"] = [program, "field-in-c", *flags]
+        for side, command in sides.items():
+            warm_memory()
+            runner.run(f"{kind}-{size}", figures, {f"gmrf {side} {label}": command})
+        for feature, arguments in inputs.commands.items():
+            command = [(runner.build / "gmrf").resolve(), *arguments.split()]
+            end = time.perf_counter() + COMMAND_SECONDS
+            while (start := time.perf_counter()) < end:
+                if (
+                    runner.output(f"{kind}-{size}: gmrf {arguments}", command, runner.scratch)
+                    is None
+                ):
+                    break
+                figures.keep(f"gmrf command {label}", feature, time.perf_counter() - start)
 
 
 def poses(runner: Runner, case: str, figures: Figures) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from report import Cases, Measure, Report
+from report import Cases, Measure, Report, cell
 from runner import Figures
 
 MEGABYTES, GIGA, MILLISECONDS, MICROSECONDS = 1e-6, 1e-9, 1e3, 1e6
@@ -172,6 +172,36 @@ def python(report: Report, cases: Cases) -> None:
         what = f"Python: {title.lower()}"
         report.each(f"{what}, speed / scikit-sparse's", cases, speed(name, "sksparse"), "≥", 2)
         report.each(f"{what} / C++, large", big, overhead, "≤", 1.05)
+
+
+def interfaces(report: Report, cases: Cases) -> None:
+    sizes, fronts = ("small", "large", "tenfold"), ("C", "Python", "command")
+    rows: Cases = {}
+    for case, figures in cases.items():
+        # Reading grows tenfold, and factoring as its operations do. Kriging's mesh is planar.
+        flops = figures.of("gmrf C++ tenfold", "flops") / figures.of("gmrf C++ large", "flops")
+        needed = 10**1.5 if case.startswith("points") else max(10, flops)
+        for feature in figures.get("gmrf C++ small", {}):
+            if feature != "flops":
+                sides = {side: {"time": figures.of(side, feature)} for side in figures}
+                rows[f"{case} {feature}"] = Figures(sides | {"gmrf": {"needed": needed}})
+
+    def overhead(front: str, size: str) -> Measure:
+        return ratio(
+            ours("time", side=f"gmrf {front} {size}"), ours("time", side=f"gmrf C++ {size}")
+        )
+
+    def overheads(front: str) -> Callable[[Figures], str]:
+        return lambda figures: " / ".join(cell(overhead(front, size)(figures)) for size in sizes)
+
+    growth = ratio(ours("time", side="gmrf C++ tenfold"), ours("time", side="gmrf C++ large"))
+    columns = {size: ours("time", MILLISECONDS, f"gmrf C++ {size}") for size in sizes}
+    columns |= {"growth": growth, "needed": ours("needed")}
+    title = "Each feature from C++ (ms), and each front's time over that at the three sizes"
+    report.table(title, rows, columns | {front: overheads(front) for front in fronts})
+    for front in fronts:
+        report.each(f"{front} / C++, tenfold", rows, overhead(front, "tenfold"), "≤", 2)
+    report.each("growth / what the job needs", rows, ratio(growth, ours("needed")), "≤", 1.5)
 
 
 def orderings(report: Report, cases: Cases) -> None:
