@@ -3,10 +3,14 @@
 namespace gmrf {
 namespace {
 
-/// The trapezoidal rule for counts, in standard deviations of the integrand. On a smooth integrand
-/// this step leaves an error below 10⁻⁶, and the reach allows for tails heavier than a Gaussian's.
+/// The trapezoidal rule for counts, in widths of the integrand's narrowest feature. This step
+/// leaves an error near 10⁻⁶.
 constexpr double quadrature_step = 0.75;
-constexpr int quadrature_reach = 10;
+/// The rule ends where its terms have fallen to this fraction of their sums.
+constexpr double negligible_term = 1e-7;
+/// These bound the work on a posterior that is wider than about 50 units of η.
+constexpr double most_steps_per_sd = 64;
+constexpr int most_steps = 1000;
 
 /// lgamma() writes a global.
 double log_factorial(double count) {
@@ -70,23 +74,36 @@ double empirical_predictor(const RegressionData& data, Index row) {
   return std::log((value + 0.5) / (data.family == Family::poisson ? size : size - value + 0.5));
 }
 
-double log_predictive_density(const RegressionData& data, Index row, double mean, double variance,
-                              double mode, double noise) {
-  if (!std::isfinite(variance)) return -std::numeric_limits<double>::infinity();
-  if (!data.has_counts()) {
-    return log_normal_density(data.values[row] - mean, variance + noise * noise / data.sizes[row]);
-  }
+// For counts the integrand is log-concave, so the sums run outwards until they settle.
+Weighed weigh(const RegressionData& data, Index row, double mean, double variance, double mode,
+              double noise) {
   const RowLikelihood peak = row_likelihood(data, row, mode, noise);
-  if (variance == 0) return peak.value + row_constant(data, row);
-  const double step = quadrature_step / std::sqrt(1 / variance + peak.weight);
-  const double highest = peak.value + log_normal_density(mode - mean, variance);
-  double sum = 0;
-  for (int k = -quadrature_reach; k <= quadrature_reach; ++k) {
-    const double shift = k * step;
-    sum += std::exp(row_likelihood(data, row, mode + shift, noise).value - peak.value -
-                    shift * (mode - mean + shift / 2) / variance);
+  if (!data.has_counts()) {
+    return {log_normal_density(data.values[row] - mean, variance + noise * noise / data.sizes[row]),
+            peak.weight};
   }
-  return row_constant(data, row) + highest + std::log(sum * step);
+  if (variance == 0) return {peak.value + row_constant(data, row), peak.weight};
+  const double precision = 1 / variance + peak.weight;
+  // However wide the Gaussian is, the likelihood turns over one unit of η.
+  const double step = std::max(quadrature_step / std::sqrt(precision + 1),
+                               1 / (most_steps_per_sd * std::sqrt(precision)));
+  double mass = 1;
+  double moment = peak.weight;
+  for (const double stride : {-step, step}) {
+    for (int k = 1; k <= most_steps; ++k) {
+      const double shift = k * stride;
+      const RowLikelihood there = row_likelihood(data, row, mode + shift, noise);
+      const double term =
+          std::exp(there.value - peak.value - shift * (mode - mean + shift / 2) / variance);
+      if (!(term > 0)) break;
+      mass += term;
+      moment += term * there.weight;
+      if (term <= negligible_term * mass && term * there.weight <= negligible_term * moment) break;
+    }
+  }
+  return {row_constant(data, row) + peak.value + log_normal_density(mode - mean, variance) +
+              std::log(mass * step),
+          moment / mass};
 }
 
 }  // namespace gmrf

@@ -23,10 +23,15 @@ struct RowLikelihood {
 /// A rough η from an observed row alone.
 [[nodiscard]] double empirical_predictor(const RegressionData& data, Index row);
 
-/// log ∫ p(y | η) N(η; mean, variance) dη for an observed row, whose integrand is largest near
-/// `mode`.
-[[nodiscard]] double log_predictive_density(const RegressionData& data, Index row, double mean,
-                                            double variance, double mode, double noise);
+/// A Gaussian belief about η, weighed by the likelihood of one row.
+struct Weighed {
+  double log_density = 0;  ///< log ∫ p(y | η) N(η; mean, variance) dη.
+  double weight = 0;       ///< The posterior mean of RowLikelihood::weight.
+};
+
+/// For an observed row, whose integrand is largest near `mode`. The variance may be infinite.
+[[nodiscard]] Weighed weigh(const RegressionData& data, Index row, double mean, double variance,
+                            double mode, double noise);
 
 /// log √(2π).
 constexpr double log_root_two_pi = 0.91893853320467274178;

@@ -118,10 +118,14 @@ class Laplace {
                                               const Eigen::VectorXd& units);
 
   // laplace_prediction.cpp.
+  /// How much of Spread::shift leads to the mean.
+  [[nodiscard]] double shift_fraction();
   /// The mode, corrected for the skewness of counts.
   [[nodiscard]] Latent mean();
   [[nodiscard]] LeaveOneOut leave_out_exact(const Marginals::Part& fitted);
-  [[nodiscard]] LeaveOneOut leave_out_noisy(const Marginals::Part& fitted);
+  /// Also writes each observed row's Weighed::weight.
+  [[nodiscard]] LeaveOneOut leave_out_noisy(const Marginals::Part& fitted,
+                                            Eigen::VectorXd& mean_weights);
 
   std::shared_ptr<const Design> design_;
   const RegressionData& data_;

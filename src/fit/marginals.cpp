@@ -14,6 +14,8 @@ using Parts = std::vector<Marginals::Part>;
 /// Halley's method triples its digits, so a step of this many standard deviations is the last.
 constexpr double last_step = 1e-4;
 constexpr int most_steps = 200;
+/// A mean beyond this quantile would describe only a tail that is not known.
+constexpr double trusted_probability = 0.975;
 
 /// Σ weight · term(mean, variance, row) for each row.
 template <class Term>
@@ -99,9 +101,23 @@ std::vector<double> Marginals::probabilities_above(double threshold) const {
 }
 
 std::vector<double> Marginals::exponential_means() const {
-  return average(parts_, [](double mean, double variance, std::size_t /*row*/) {
-    return std::exp(mean + variance / 2);
-  });
+  std::vector<double> result =
+      average(parts_, [](double mean, double variance, std::size_t /*row*/) {
+        return std::exp(mean + variance / 2);
+      });
+  if (parts_.front().exponential_means.empty()) return result;
+  const std::vector<double> centres = means();
+  const std::vector<double> spreads = variances();
+  for (std::size_t row = 0; row < result.size(); ++row) {
+    double known = 0;
+    for (const Part& part : parts_) known += part.weight * part.exponential_means[row];
+    const auto highest = [&] {
+      return quantile(parts_, row, trusted_probability, centres[row], std::sqrt(spreads[row]),
+                      centres[row]);
+    };
+    result[row] = std::isnan(known) ? std::min(result[row], std::exp(highest())) : known;
+  }
+  return result;
 }
 
 }  // namespace gmrf

@@ -105,7 +105,8 @@ void bind_marginals(nb::module_& module) {
       .def("probabilities_above", as_array(&Marginals::probabilities_above), "threshold"_a,
            "The probability that each exceeds the threshold.")
       .def("exponential_means", as_array(&Marginals::exponential_means),
-           "The mean of the exponential of each: a Poisson model's relative risk.");
+           "The mean of the exponential of each: a Poisson model's relative risk. In a model of\n"
+           "counts, a row that no Poisson count restrains gets at most its 97.5% quantile.");
 }
 
 void bind_regression(nb::module_& module) {

@@ -183,7 +183,7 @@ BOOST_AUTO_TEST_CASE(risks_of_sparse_counts_add_up_to_the_cases) {
     const std::vector<double>& risks = columns[7];
     double total = risks[0];
     for (std::size_t row = 3; row < risks.size(); ++row) total += risks[row];
-    check_close({total}, {cases}, 0.1 * cases);
+    check_close({total}, {cases}, 1e-3 * cases);
     for (const std::size_t row : {1, 2}) {
       BOOST_TEST(risks[row] > std::exp(columns[3][row]));
       BOOST_TEST(risks[row] < 1.001 * std::exp(columns[6][row]));

@@ -242,6 +242,42 @@ BOOST_AUTO_TEST_CASE(binomial_data_match_quadrature) {
   BOOST_TEST(std::abs(fit.leave_one_out().log_score - std::log(mass)) < 1e-4);
 }
 
+// With independent effects of sd 6, the posterior is a product given the intercept, so two nested
+// sums give each risk. The Gaussians' own E exp η is thousands of times too large.
+BOOST_AUTO_TEST_CASE(risks_of_sparse_counts_match_quadrature) {
+  constexpr Index size = 30;
+  constexpr double sd = 6;
+  double mass = 0;
+  VectorXd moments = VectorXd::Zero(3);  // For the counts 0, 1 and 2.
+  for (int k = -200; k <= 50; ++k) {
+    VectorXd sums = VectorXd::Zero(4);  // Of exp(power · η) p(0 | η) p(η | intercept).
+    for (int j = -500; j <= 25; ++j) {
+      const double weight = std::exp(-std::exp(j / 5.0) - std::pow((j - k) / 5.0 / sd, 2) / 2);
+      for (int power = 0; power < 4; ++power) sums[power] += weight * std::exp(power * j / 5.0);
+    }
+    const double density = std::pow(sums[0], size - 2) * sums[1] * sums[2];
+    mass += density;
+    moments += density * sums.tail(3).cwiseQuotient(sums.head(3));
+  }
+  VectorXd counts = VectorXd::Zero(size + 1);
+  counts.head(3) << 0, 1, 2;
+  counts[size] = NAN;
+  const Eigen::VectorXi sites = Eigen::VectorXi::LinSpaced(size + 1, 0, size);
+  const Fit fit = fit_at(
+      Regression::poisson(counts).add("effect", independent(size + 1), sites).add_intercept(),
+      VectorXd{{sd}});
+  const std::vector<double> risks = fit.fitted().exponential_means();
+  for (int row = 0; row < 3; ++row) {
+    BOOST_TEST(std::abs(std::log2(risks[row] * mass / moments[row])) < (row == 0 ? 1 : 0.4));
+  }
+  BOOST_TEST(std::abs(std::log(risks[size]) - fit.fitted().quantiles(0.975)[size]) < 1e-6);
+  const Marginals predicted =
+      fit.predict({Eigen::SparseMatrix<double>(MatrixXd::Identity(1, size + 1).sparseView())},
+                  MatrixXd::Ones(1, 1));
+  BOOST_TEST(std::abs(std::log(predicted.exponential_means()[0]) - predicted.quantiles(0.975)[0]) <
+             1e-6);
+}
+
 BOOST_AUTO_TEST_CASE(a_mixture_has_the_quantiles_of_its_distribution) {
   const Marginals normal({{1, {1}, {4}}});
   BOOST_TEST(std::abs(normal.quantiles(0.975)[0] - (1 + 2 * 1.959963984540054)) < 1e-9);

@@ -15,6 +15,8 @@ class GMRF_API Marginals {
     double weight = 1;
     std::vector<double> means;
     std::vector<double> variances;
+    /// Empty if η is truly Gaussian. Otherwise E exp η, or NaN where only the Gaussian is known.
+    std::vector<double> exponential_means = {};
   };
 
   /// The weights must sum to 1, and the parts be of one size.
@@ -27,6 +29,10 @@ class GMRF_API Marginals {
   /// P(η > threshold).
   [[nodiscard]] std::vector<double> probabilities_above(double threshold) const;
   /// E exp η: the relative risk of a Poisson model.
+  ///
+  /// For counts, the Gaussians' far tails are no guide to it. So a fitted Poisson row uses its
+  /// exact likelihood. Any other row, and a zero count with under 1% of the average expected count,
+  /// gets the Gaussians' mean, but at most the 97.5% quantile.
   [[nodiscard]] std::vector<double> exponential_means() const;
 
  private:

@@ -5,7 +5,6 @@
 
 #include "gmrf/models/areal.hpp"
 #include "sparse/import.hpp"
-#include "workflows/areal/risks.hpp"
 
 namespace gmrf {
 namespace {
@@ -142,7 +141,7 @@ ArealResult areal(const Graph& graph, const ArealData& data, const ArealSettings
   result.lower = rows.quantiles(interval_tail);
   result.upper = rows.quantiles(1 - interval_tail);
   if (settings.family == Family::poisson) {
-    result.risk = mean_risks(*regression.data(), result, left_out);
+    result.risk = rows.exponential_means();
     result.p_exceed = rows.probabilities_above(0);
   }
   return result;
