@@ -51,7 +51,7 @@ def field(values: np.ndarray, precision: csc_array) -> None:
     factored = make()
     factored.mean()
     scattered = np.arange(JOINT_NODES) * (len(nodes) // JOINT_NODES)
-    measure("joint", lambda: factored.joint(scattered).covariance[0])
+    measure("joint", lambda: factored.joint(scattered).covariance()[0])
     measure("combinations", lambda: factored.variances(precision))
     measure("log_density", lambda: factored.log_density(values))
 
@@ -69,7 +69,7 @@ def regions(counts: np.ndarray, weights: csc_array) -> None:
 
     measure("model", lambda: gmrf.models.bym2(gmrf.Graph(weights)).precision().data)
     measure("fit", fit)
-    measure("areal", lambda: gmrf.areal(gmrf.Graph(weights), counts, family="poisson").risk)
+    measure("areal", lambda: gmrf.areal(gmrf.Graph(weights), counts, expected=1).risk)
 
 
 def points(values: np.ndarray) -> None:
