@@ -1,6 +1,7 @@
 // libjpeg's error callbacks must not return; here they throw.
 #include "io/jpeg.hpp"
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -17,6 +18,9 @@ namespace {
 constexpr int exif_marker = JPEG_APP0 + 1;
 constexpr int profile_marker = JPEG_APP0 + 2;
 constexpr std::size_t longest_marker = 65533;
+
+/// JFIF's codes for the unit of resolution.
+enum Unit : UINT8 { none, inch, centimetre };
 
 /// High enough that a photograph's second compression cannot be seen.
 constexpr int quality = 95;
@@ -87,6 +91,9 @@ struct Encoder : jpeg_compress_struct {
 };
 
 void read_metadata(Decoder& decoder, Picture& picture) {
+  const double scale = decoder.density_unit == centimetre ? centimetres_per_inch : 1;
+  picture.resolution = {scale * decoder.X_density, scale * decoder.Y_density,
+                        decoder.density_unit != none};
   JOCTET* profile = nullptr;
   unsigned size = 0;
   if (jpeg_read_icc_profile(&decoder, &profile, &size) == TRUE) {
@@ -156,6 +163,11 @@ void write_jpeg(OutputFile& file, const Picture& picture) {
   jpeg_set_defaults(&encoder);
   jpeg_set_quality(&encoder, quality, TRUE);
   encoder.comp_info[0].h_samp_factor = encoder.comp_info[0].v_samp_factor = 1;  // Full chroma.
+  if (picture.resolution.is_usable()) {
+    encoder.X_density = std::lround(picture.resolution.x);
+    encoder.Y_density = std::lround(picture.resolution.y);
+    encoder.density_unit = picture.resolution.has_unit ? inch : none;
+  }
   jpeg_start_compress(&encoder, TRUE);
   write_metadata(encoder, picture);
   for (Index y = 0; y < picture.height; ++y) {

@@ -14,12 +14,26 @@ namespace gmrf::io {
 
 using Bytes = std::vector<unsigned char>;
 
+constexpr double centimetres_per_inch = 2.54;
+
 /// An image as a file holds it: row by row, with a pixel's channels together.
 struct Picture {
   /// A PNG chunk that is carried from input to output unread.
   struct Chunk {
     std::string name;
     Bytes data;
+  };
+
+  /// Pixels to the inch or, without a unit, only their shape.
+  struct Resolution {
+    double x = 1;
+    double y = 1;
+    bool has_unit = false;
+
+    /// Whether it says something, in numbers that every format can hold.
+    [[nodiscard]] bool is_usable() const {
+      return (has_unit || x != y) && x >= 1 && y >= 1 && x <= UINT16_MAX && y <= UINT16_MAX;
+    }
   };
 
   Index width = 0;
@@ -29,9 +43,10 @@ struct Picture {
   int depth = 8;           ///< Bits in a sample; 32 means floating point.
   /// Of the narrowest type that holds the depth.
   std::variant<Buffer<std::uint8_t>, Buffer<std::uint16_t>, Buffer<float>> samples{};
-  std::vector<Chunk> chunks{};  ///< Gamma, primaries and pixel size.
+  std::vector<Chunk> chunks{};  ///< Gamma and primaries.
   Bytes profile{};              ///< An ICC colour profile.
   Bytes exif{};                 ///< From its TIFF header on.
+  Resolution resolution{};
   bool is_premultiplied = false;
   int orientation = 1;  ///< Exif's and TIFF's code for how the rows are stored; 1 is upright.
 

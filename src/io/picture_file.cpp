@@ -76,7 +76,10 @@ void turn(Buffer<Sample>& samples, const Picture& upright, int code) {
 void turn_upright(Picture& picture) {
   const int code = std::exchange(picture.orientation, 1);
   if (code < 2 || code > 8) return;
-  if (code >= 5) std::swap(picture.width, picture.height);
+  if (code >= 5) {
+    std::swap(picture.width, picture.height);
+    std::swap(picture.resolution.x, picture.resolution.y);
+  }
   std::visit([&](auto& all) { turn(all, picture, code); }, picture.samples);
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <stdexcept>
 
@@ -13,11 +14,13 @@ namespace gmrf::io {
 namespace {
 
 /// The chunks that say how to show the samples, and that stay true when some samples change.
-constexpr char carried_chunks[] = "gAMA\0cHRM\0sRGB\0cICP\0pHYs";
+constexpr char carried_chunks[] = "gAMA\0cHRM\0sRGB\0cICP";
 constexpr int chunk_name_bytes = 5;
 
 /// Deflate cannot shrink data more than this, so a file's size bounds its honest dimensions.
 constexpr double greatest_compression = 1032;
+
+constexpr double metres_per_inch = centimetres_per_inch / 100;
 
 void carry_chunks(png_structp png) {
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS,
@@ -115,6 +118,12 @@ void read_metadata(png_structp png, png_infop info, Picture& picture) {
     picture.profile.assign(data, data + size);
   }
   if (png_get_eXIf_1(png, info, &size, &data) != 0) picture.exif.assign(data, data + size);
+  png_uint_32 x = 0;
+  png_uint_32 y = 0;
+  if (int unit = 0; png_get_pHYs(png, info, &x, &y, &unit) != 0) {
+    const double scale = unit == PNG_RESOLUTION_METER ? metres_per_inch : 1;
+    picture.resolution = {scale * x, scale * y, unit == PNG_RESOLUTION_METER};
+  }
 }
 
 void write_metadata(png_structp png, png_infop info, const Picture& picture) {
@@ -122,6 +131,11 @@ void write_metadata(png_structp png, png_infop info, const Picture& picture) {
   if (!picture.profile.empty()) {
     png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, picture.profile.data(),
                  picture.profile.size());
+  }
+  if (const auto& [x, y, has_unit] = picture.resolution; picture.resolution.is_usable()) {
+    const double scale = has_unit ? metres_per_inch : 1;
+    png_set_pHYs(png, info, std::lround(x / scale), std::lround(y / scale),
+                 has_unit ? PNG_RESOLUTION_METER : PNG_RESOLUTION_UNKNOWN);
   }
   if (!picture.exif.empty()) {
     png_set_eXIf_1(png, info, picture.exif.size(), const_cast<png_bytep>(picture.exif.data()));

@@ -111,6 +111,10 @@ class Reader {
     picture.height = get<std::uint32_t>(TIFFTAG_IMAGELENGTH);
     picture.has_alpha = alpha_kind() != 0;
     picture.orientation = get(TIFFTAG_ORIENTATION);
+    const int unit = get(TIFFTAG_RESOLUTIONUNIT);
+    const double scale = unit == RESUNIT_CENTIMETER ? centimetres_per_inch : 1;
+    picture.resolution = {scale * get<float>(TIFFTAG_XRESOLUTION),
+                          scale * get<float>(TIFFTAG_YRESOLUTION), unit != RESUNIT_NONE};
     std::uint32_t size = 0;
     unsigned char* profile = nullptr;
     if (TIFFGetField(tiff_.get(), TIFFTAG_ICCPROFILE, &size, &profile) == 1) {
@@ -192,6 +196,11 @@ void write_tags(TIFF* tiff, const Picture& picture) {
   const std::uint16_t alpha =
       picture.is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
   if (picture.has_alpha) set(TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  if (picture.resolution.is_usable()) {
+    set(TIFFTAG_RESOLUTIONUNIT, picture.resolution.has_unit ? RESUNIT_INCH : RESUNIT_NONE);
+    require_written(TIFFSetField(tiff, TIFFTAG_XRESOLUTION, picture.resolution.x) == 1 &&
+                    TIFFSetField(tiff, TIFFTAG_YRESOLUTION, picture.resolution.y) == 1);
+  }
   if (!picture.profile.empty()) {
     set(TIFFTAG_ICCPROFILE, std::ssize(picture.profile), picture.profile.data());
   }

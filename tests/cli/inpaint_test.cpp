@@ -161,7 +161,7 @@ BOOST_AUTO_TEST_CASE(the_side_by_side_picture_shows_the_holes_and_the_fill) {
   const auto find = [&](const Samples& part) {
     return std::search(panels.begin(), panels.end(), part.begin(), part.end());
   };
-  const auto fill = find({20, 20, 20, 30, 30, 30, 40, 40, 40});
+  const auto fill = find({30, 30, 30, 40, 40, 40});
   BOOST_TEST((find({20, 20, 20, 255, 0, 255}) < fill && fill != panels.end()));
 }
 

@@ -171,6 +171,17 @@ BOOST_AUTO_TEST_CASE(a_colour_profile_passes_through_every_format) {
     BOOST_TEST((rewritten(picture, name).profile == picture.profile), name);
 }
 
+BOOST_AUTO_TEST_CASE(a_scan_keeps_its_resolution_through_every_format) {
+  io::Picture picture{1, 1, 1, false, 8, Buffer<std::uint8_t>{7}};
+  BOOST_TEST(!rewritten(picture, "plain.tif").resolution.is_usable());
+  picture.resolution = {600, 300, true};
+  for (const char* name : {"copy.jpg", "copy.tif", "copy.png"}) picture = rewritten(picture, name);
+  BOOST_TEST(picture.resolution.has_unit);
+  BOOST_TEST(std::abs(picture.resolution.y - 300) < 0.01);
+  // 23,622 and 11,811 pixels to the metre.
+  BOOST_TEST(mentions(read("copy.png"), {"pHYs\0\0\x5C\x46\0\0\x2E\x23\x01", 13}));
+}
+
 BOOST_AUTO_TEST_CASE(sizes_are_checked_before_allocating) {
   std::string huge = grey_2_with_gamma;
   const std::size_t header = huge.find("IHDR");

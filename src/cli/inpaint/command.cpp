@@ -1,7 +1,7 @@
-#include <array>
 #include <limits>
 
 #include "cli/inpaint/mask.hpp"
+#include "cli/inpaint/side_by_side.hpp"
 #include "cli/monitor.hpp"
 #include "gmrf/support/errors.hpp"
 #include "io/heat_map.hpp"
@@ -16,9 +16,6 @@ constexpr Index most_samples = 100'000;
 /// Laying out holes in this share of the pixels takes a few times as long as decoding a picture.
 /// More are left until the mask is known to be right, and then show their progress.
 constexpr double early_layout_share = 0.05;
-
-/// Magenta, which few photographs have.
-constexpr std::array<std::uint16_t, 3> hole_colour{255, 0, 255};
 
 struct Destination {
   io::OutputFile* file = nullptr;
@@ -76,34 +73,6 @@ Inpainting fill(const ImageView& image, const Mask& missing, const HoleLayout* l
   } catch (const InvalidInput& error) {
     throw InvalidInput(name + ": " + error.message(1));
   }
-}
-
-/// The input with its holes marked, the fill and the sd. Values that have no white are stretched
-/// over their range, and bands that are not RGB are shown by the first.
-io::Picture side_by_side(const Source& source, const Mask& missing, const Inpainting& result,
-                         const io::Raster& sd) {
-  const ImageView& image = source.image;
-  std::vector<double> filled(missing.size() * image.channels);
-  for (Index k = 0; k < std::ssize(filled); ++k)
-    filled[k] = image.at(k / image.channels, k % image.channels);
-  result.paste(result.mean, filled);
-  const auto [low, high] = source.white > 0 ? std::ranges::minmax_result<double>{0, source.white}
-                                            : std::ranges::minmax(filled);
-  const double gain = high > low ? 255 / (high - low) : 0;
-  std::vector<io::Picture> panels(3, io::heat_map(sd));
-  io::Picture& before = panels[0];
-  io::Picture& after = panels[1];
-  std::fill_n(before.row(0), before.height * before.row_bytes(), before.maximum());
-  after = before;
-  for (Index p = 0; p < std::ssize(missing); ++p) {
-    const Index place = p / image.width * before.width + p % image.width;
-    for (int c = 0; c < 3; ++c) {
-      const Index shown = image.channels == 3 ? c : 0;
-      before.set(place, c, missing[p] != 0 ? hole_colour[c] : gain * (image.at(p, shown) - low));
-      after.set(place, c, gain * (filled[p * image.channels + shown] - low));
-    }
-  }
-  return io::tile(panels, 3);
 }
 
 }  // namespace
