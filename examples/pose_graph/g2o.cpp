@@ -122,9 +122,12 @@ AnyGraph read_g2o(const std::string& path) {
 
 AnyGraph read_g2o(std::istream& file, const std::string& path) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  std::stringstream text;
+  text << file.rdbuf();
+  const char newline = text.str().find('\n') == std::string::npos ? '\r' : '\n';
   std::vector<Record> records;
   int number = 0;
-  for (std::string line; std::getline(file, line);) {
+  for (std::string line; std::getline(text, line, newline);) {
     if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
     Record record(line, path + ", line " + std::to_string(++number));
     if (!record.tag().empty() && record.tag().front() != '#') records.push_back(std::move(record));

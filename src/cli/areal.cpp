@@ -5,6 +5,7 @@
 #include "cli/estimates.hpp"
 #include "cli/monitor.hpp"
 #include "io/graph_file.hpp"
+#include "io/numbers.hpp"
 #include "io/table.hpp"
 #include "io/text_writers.hpp"
 #include "support/messages.hpp"
@@ -54,11 +55,13 @@ std::vector<Index> join(const io::GraphFile& graph, const io::Table& table,
   std::ranges::transform(ids, regions.begin(),
                          [&](const std::string& id) { return graph.find(id); });
   // As in R-INLA, a graph that counts from 0 may go with data that count from 1.
-  const std::string last = std::to_string(graph.size());
+  const auto is_last = [&](const std::string& id) {
+    return io::parse_whole_number(id) == graph.size();
+  };
   const bool may_count_from_one = graph.counts_from_zero() && std::ranges::count(regions, 0) == 0;
-  const bool counts_from_one = may_count_from_one && std::ranges::count(ids, last) > 0;
+  const bool counts_from_one = may_count_from_one && std::ranges::any_of(ids, is_last);
   for (Index row = 0; row < table.rows(); ++row) {
-    if (counts_from_one) regions[row] = ids[row] == last ? graph.size() - 1 : regions[row] - 1;
+    if (counts_from_one) regions[row] = is_last(ids[row]) ? graph.size() - 1 : regions[row] - 1;
     if (regions[row] < 0)
       table.refuse(row, "the id " + io::excerpt(ids[row]) + " is not a region of " + graph_name);
   }

@@ -38,6 +38,32 @@ Buffer<Index> distinct_nodes(const io::Table& table, Index size, const Options& 
   return nodes;
 }
 
+void check_complete(const io::Table& table, const std::vector<std::string>& names,
+                    const std::vector<Buffer<double>>& columns) {
+  for (Index row = 0; row < table.rows(); ++row) {
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      if (std::isnan(columns[k][row])) table.refuse(row, "the " + names[k] + " is missing or NaN");
+    }
+  }
+}
+
+/// Drops the rows whose value is empty or NA. NaN stays, to be refused, as it is more often what a
+/// failed computation left. @return whether there were any.
+bool drop_unobserved(io::Table& table, const Buffer<double>& values) {
+  const std::size_t position = table.position("value");
+  io::Cells cells;
+  const Index dropped = table.drop_rows([&](Index row) {
+    if (!std::isnan(values[row])) return false;
+    table.split(row, cells);
+    return io::lower_case(cells[position]) != "nan";
+  });
+  if (dropped > 0) {
+    std::cerr << "gmrf: note: " << table.file().name()
+              << ": rows left out for having no value: " << dropped << '\n';
+  }
+  return dropped > 0;
+}
+
 Buffer<double> read_matrix_column(const io::TextFile& file, Index size, const Options& options) {
   const io::MatrixFile matrix(file, options);
   const SparseView& view = matrix.entries();
@@ -56,11 +82,7 @@ std::vector<Buffer<double>> complete_columns(const io::Table& table,
                                              const Options& options) {
   Tasks tasks(options);
   std::vector<Buffer<double>> columns = table.numbers(names, tasks);
-  for (Index row = 0; row < table.rows(); ++row) {
-    for (std::size_t k = 0; k < names.size(); ++k) {
-      if (std::isnan(columns[k][row])) table.refuse(row, "the " + names[k] + " is missing or NaN");
-    }
-  }
+  check_complete(table, names, columns);
   return columns;
 }
 
@@ -88,7 +110,9 @@ std::string size_mismatch(Index values, Index size) {
 }
 
 std::string value_column(const io::TextFile& file, const std::string& name) {
-  return std::ranges::count(io::recognise_layout(file, {name}).names, name) > 0 ? name : "value";
+  const io::TableLayout layout = io::recognise_layout(file, {name});
+  if (!layout.is_named && io::recognise_layout(file, {"value"}).is_named) return "value";
+  return std::ranges::count(layout.names, name) > 0 ? name : "value";
 }
 
 Buffer<double> read_values(const std::string& path, const std::string& name, Index size,
@@ -126,8 +150,11 @@ NodeData read_fixes(const std::string& path, Index size, const Options& options)
 NodeData read_observations(const std::string& path, Index size, const Options& options,
                            io::Share share) {
   const std::vector<std::string> names{"node", "value", "sd"};
-  const io::Table table(io::TextFile(path), names, share);
-  std::vector<Buffer<double>> columns = complete_columns(table, names, options);
+  io::Table table(io::TextFile(path), names, share);
+  Tasks tasks(options);
+  std::vector<Buffer<double>> columns = table.numbers(names, tasks);
+  if (drop_unobserved(table, columns[1])) columns = table.numbers(names, tasks);
+  check_complete(table, names, columns);
   NodeData data{as_nodes(table, columns[0], size), std::move(columns[1]), std::move(columns[2])};
   for (Index row = 0; row < table.rows(); ++row) {
     const double deviation = data.deviations[row];

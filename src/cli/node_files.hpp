@@ -25,7 +25,7 @@ struct NodeData {
 /// Rows of node,value. A node may be repeated with the same value.
 [[nodiscard]] NodeData read_fixes(const std::string& path, Index size, const Options& options);
 
-/// Rows of node,value,sd.
+/// Rows of node,value,sd, without those that have no value.
 [[nodiscard]] NodeData read_observations(const std::string& path, Index size,
                                          const Options& options, io::Share share = {});
 

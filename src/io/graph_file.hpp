@@ -22,6 +22,7 @@ class GraphFile {
   [[nodiscard]] const std::vector<std::vector<Index>>& neighbours() const { return neighbours_; }
 
   /// The region with this id, or −1. Whole numbers match by value, so 01001 is 1001.
+  /// Letter case matters only between names that differ in nothing else.
   [[nodiscard]] Index find(std::string_view id) const;
 
   /// Whether the ids are 0, 1, …, size() − 1.
@@ -31,6 +32,7 @@ class GraphFile {
   void number_by_ids();
 
   std::unordered_map<std::string, Index> regions_;
+  std::unordered_map<std::string, Index> regions_in_lower_case_;  ///< −1 where several share one.
   std::vector<std::vector<Index>> neighbours_;
   bool counts_from_zero_ = false;
 };

@@ -1,5 +1,6 @@
 #include "io/input_file.hpp"
 
+#include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -9,6 +10,7 @@
 #include <cstring>
 
 #include "gmrf/support/errors.hpp"
+#include "support/memory.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -16,10 +18,29 @@ namespace {
 /// How much is asked of a pipe at a time.
 constexpr std::size_t pipe_block = std::size_t{1} << 16;
 
-/// UTF-16, archives and spreadsheets all have a zero byte within this many of their start.
+/// A string that grows holds its old block and one twice as large at once.
+constexpr double pipe_growth = 3;
+
+/// Archives, spreadsheets and unmarked UTF-16 all have a zero byte within this many of their start.
 constexpr std::size_t inspected_bytes = 1024;
 
 int close_unless_standard(std::FILE* stream) { return stream == stdin ? 0 : std::fclose(stream); }
+
+/// The file as UTF-8, if its byte-order mark declares UTF-16, as in Excel's "Unicode Text".
+InputFile decoded(const InputFile& file) {
+  if (!file.bytes().starts_with("\xFF\xFE") && !file.bytes().starts_with("\xFE\xFF")) return file;
+  std::size_t unread = file.bytes().size();
+  std::size_t room = unread / 2 * 3;
+  require_memory("reading " + file.name(), room, {});
+  const auto text = std::make_shared<std::string>(room, '\0');
+  char* from = const_cast<char*>(file.bytes().data());
+  char* to = text->data();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread > 0) file.refuse("this UTF-16 text is damaged; save it as UTF-8");
+  return {file.name(), {text->data(), to}, text};
+}
 
 }  // namespace
 
@@ -40,6 +61,7 @@ InputFile::InputFile(const std::string& path) : name_(name_of(path)) {
   const auto content = std::make_shared<std::string>();
   std::string block(pipe_block, '\0');
   while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get())) {
+    require_memory("reading " + name_, pipe_growth * content->size(), {});
     content->append(block, 0, count);
   }
   if (std::ferror(stream.get()) != 0) refuse(std::strerror(errno));
@@ -49,9 +71,10 @@ InputFile::InputFile(const std::string& path) : name_(name_of(path)) {
 
 void InputFile::refuse(const std::string& cause) const { throw InvalidInput(name_ + ": " + cause); }
 
-TextFile::TextFile(const std::string& path) : InputFile(path), text_(bytes()) {
+TextFile::TextFile(const InputFile& file) : InputFile(decoded(file)), text_(bytes()) {
   if (text_.substr(0, inspected_bytes).find('\0') != std::string_view::npos) {
-    refuse("this is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8");
+    refuse(
+        "this is not plain text; unpack it if it is compressed, or save it as UTF-8 text or CSV");
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text_.starts_with(byte_order_mark)) text_.remove_prefix(byte_order_mark.size());

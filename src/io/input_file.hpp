@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "gmrf/support/types.hpp"
 
@@ -13,6 +14,10 @@ class InputFile {
  public:
   /// @throws InvalidInput if it cannot be read.
   explicit InputFile(const std::string& path);
+
+  /// Bytes in memory, which must outlive this object unless `owner` keeps them.
+  InputFile(std::string name, std::string_view bytes, std::shared_ptr<const void> owner = {})
+      : name_(std::move(name)), bytes_(bytes), owner_(std::move(owner)) {}
 
   /// What messages call the file at `path`.
   [[nodiscard]] static std::string name_of(const std::string& path) {
@@ -37,12 +42,13 @@ struct Share {
   Index count = 1;
 };
 
-/// UTF-8 text whose lines end in LF, CRLF or CR. Places in it are pointers, which become line
-/// numbers only when there is something to report.
+/// Text in UTF-8 or marked as UTF-16, whose lines end in LF, CRLF or CR. Places in it are pointers,
+/// which become line numbers only when there is something to report.
 class TextFile : public InputFile {
  public:
   /// @throws InvalidInput also if the file is not text.
-  explicit TextFile(const std::string& path);
+  explicit TextFile(const std::string& path) : TextFile(InputFile(path)) {}
+  explicit TextFile(const InputFile& file);
 
   /// Everything after the byte-order mark, if there is one.
   [[nodiscard]] std::string_view text() const { return text_; }

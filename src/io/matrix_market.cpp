@@ -85,6 +85,7 @@ MatrixFile::MatrixFile(TextFile file, const Options& options)
       entries.values[next++] = entry.value;
     });
   });
+  check_commas(file_, header_, pieces);
   if (header_.symmetric) triangle_ = listed_triangle(file_, pieces);
   entries_ = compress(header_, std::move(entries));
 }

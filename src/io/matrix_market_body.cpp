@@ -1,5 +1,7 @@
 #include "io/matrix_market_body.hpp"
 
+#include "io/decimal_marks.hpp"
+
 namespace gmrf::io {
 
 void count_entries(const TextFile& file, Piece& piece) {
@@ -26,6 +28,17 @@ void number_entries(const TextFile& file, const MatrixHeader& header, std::vecto
     file.refuse_at(&file.text().back(),
                    "the file ends after " + std::to_string(total) + " of the " + promise);
   }
+}
+
+void check_commas(const TextFile& file, const MatrixHeader& header,
+                  const std::vector<Piece>& pieces) {
+  if (std::ranges::none_of(pieces, &Piece::has_comma)) return;
+  DecimalMarks marks;
+  for_each_entry_line(file, header.body, [&](std::string_view line) {
+    for (int index = header.array ? 2 : 0; index < 2; ++index) static_cast<void>(take_word(line));
+    marks.note(take_word(line));
+  });
+  marks.require_thousands(file, header.size_line.find(';') == std::string_view::npos ? ' ' : ';');
 }
 
 Triangle listed_triangle(const TextFile& file, const std::vector<Piece>& pieces) {

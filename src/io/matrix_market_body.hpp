@@ -6,6 +6,7 @@
 
 #include "io/matrix_market_header.hpp"
 #include "io/numbers.hpp"
+#include "io/words.hpp"
 #include "sparse/matrix.hpp"
 
 namespace gmrf::io {
@@ -20,6 +21,7 @@ struct Piece {
   Index entries = 0;
   const char* first_below = nullptr;  ///< The first line with an entry below the diagonal.
   const char* first_above = nullptr;
+  bool has_comma = false;
 };
 
 template <class Visit>
@@ -44,6 +46,9 @@ class EntryParser {
     if (header_.array) skip_in_array(1);
     return entry;
   }
+
+  /// Whether a value so far had a comma.
+  [[nodiscard]] bool has_seen_comma() const { return has_seen_comma_; }
 
  private:
   void skip_in_array(Index count) {
@@ -82,7 +87,7 @@ class EntryParser {
   }
 
   /// Accepts every spelling of a number, and says what is wrong otherwise.
-  void parse_carefully(std::string_view line, Triplet& entry) const {
+  void parse_carefully(std::string_view line, Triplet& entry) {
     std::string_view rest = line;
     const std::string_view row = header_.array ? "" : take_word(rest);
     const std::string_view column = header_.array ? "" : take_word(rest);
@@ -98,27 +103,29 @@ class EntryParser {
       entry.column = parse_index(column, header_.columns, "column");
     }
     entry.value = parse_number(value).value_or(NAN);
-    if (!std::isfinite(entry.value) || value.find(',') != std::string_view::npos) {
+    has_seen_comma_ |= value.find(',') != std::string_view::npos;
+    if (!std::isfinite(entry.value)) {
       file_.refuse_at(line.data(), "the value " + excerpt(value) + " is not a finite number");
     }
   }
 
   Node parse_index(std::string_view word, Index size, const std::string& noun) const {
-    const double index = parse_number(word).value_or(NAN);
-    if (index != std::floor(index) || word.find(',') != std::string_view::npos) {
+    const std::optional<Index> index = parse_whole_number(word);
+    if (!index) {
       file_.refuse_at(word.data(), "the " + noun + " " + excerpt(word) + " is not a whole number");
     }
-    if (index < 1 || index > size) {
+    if (*index < 1 || *index > size) {
       file_.refuse_at(word.data(), noun + " " + std::string(word) + " is out of range: " + noun +
                                        "s count from 1 to " + std::to_string(size));
     }
-    return static_cast<Node>(index) - 1;
+    return static_cast<Node>(*index) - 1;
   }
 
   const TextFile& file_;
   const MatrixHeader& header_;
   Index row_ = 0;
   Index column_ = 0;
+  bool has_seen_comma_ = false;
 };
 
 /// Sets the piece's `entries`.
@@ -138,7 +145,13 @@ void parse_piece(const TextFile& file, const MatrixHeader& header, Piece& piece,
     if (piece.first_above == nullptr && entry.row < entry.column) piece.first_above = line.data();
     emit(entry);
   });
+  piece.has_comma = parse.has_seen_comma();
 }
+
+/// Reads the whole body again if one of the parsed pieces has a comma.
+/// @throws InvalidInput unless its commas are decimal.
+void check_commas(const TextFile& file, const MatrixHeader& header,
+                  const std::vector<Piece>& pieces);
 
 /// The triangle that the parsed pieces of a symmetric file list. @throws InvalidInput if both.
 [[nodiscard]] Triangle listed_triangle(const TextFile& file, const std::vector<Piece>& pieces);

@@ -1,9 +1,9 @@
 #include "io/matrix_market_header.hpp"
 
-#include <cmath>
 #include <limits>
 
 #include "io/numbers.hpp"
+#include "io/words.hpp"
 #include "sparse/matrix.hpp"
 #include "support/memory.hpp"
 
@@ -13,34 +13,30 @@ namespace {
 /// Less than any computation takes for each row, so a size refused by it could never have run.
 constexpr double least_bytes_per_row = 64;
 
-/// Counts up to here are exact as doubles.
-constexpr double largest_count = 0x1p53;
-
-std::string_view take_banner(const TextFile& file, std::string_view& rest) {
-  std::string_view line = rest.substr(0, 0);
-  while (line.empty() && !rest.empty()) line = trimmed(file.take_line(rest));
-  return line;
+/// The banner's words are never quoted for a reason, so a spreadsheet's marks only separate them.
+std::string take_banner_word(std::string_view& banner) {
+  return lower_case(take_word(banner, " \t\r;,\""));
 }
 
-/// Removes "%%MatrixMarket" from `banner`, if it starts so. Some writers put one % sign.
-bool take_signature(std::string_view& banner) {
-  const std::string word = lower_case(take_word(banner));
-  return word == "%%matrixmarket" || word == "%matrixmarket";
+/// Removes the lines up to the banner from `rest`, and returns what follows "%%MatrixMarket" in it.
+/// Some writers put one % sign.
+std::optional<std::string_view> take_banner(const TextFile& file, std::string_view& rest) {
+  for (int count = 0; count < longest_title && !rest.empty(); ++count) {
+    std::string_view line = file.take_line(rest);
+    const std::string word = take_banner_word(line);
+    if (word == "%%matrixmarket" || word == "%matrixmarket") return line;
+  }
+  return {};
 }
 
 void read_banner(const TextFile& file, std::string_view banner, MatrixHeader& header) {
   const auto refuse = [&, place = banner.data()](const std::string& cause) {
     file.refuse_at(place, cause);
   };
-  if (!take_signature(banner)) {
-    refuse(
-        "this is not a Matrix Market file, whose first line is like "
-        "\"%%MatrixMarket matrix coordinate real symmetric\"");
-  }
-  const std::string object = lower_case(take_word(banner));
-  const std::string format = lower_case(take_word(banner));
-  const std::string field = lower_case(take_word(banner));
-  const std::string symmetry = lower_case(take_word(banner));
+  const std::string object = take_banner_word(banner);
+  const std::string format = take_banner_word(banner);
+  const std::string field = take_banner_word(banner);
+  const std::string symmetry = take_banner_word(banner);
   if (object != "matrix") refuse("expected \"matrix\" but found " + excerpt(object));
   if (format != "coordinate" && format != "array") {
     refuse("the format must be coordinate or array, not " + excerpt(format));
@@ -66,9 +62,9 @@ void read_sizes(const TextFile& file, const Options& options, MatrixHeader& head
                                 " but found " + excerpt(header.size_line);
   std::string_view rest = header.size_line;
   const auto take_count = [&] {
-    const double count = parse_number(take_word(rest)).value_or(-1);
-    if (count != std::floor(count) || count < 0 || count > largest_count) refuse(malformed);
-    return static_cast<Index>(count);
+    const Index count = parse_whole_number(take_word(rest)).value_or(-1);
+    if (count < 0) refuse(malformed);
+    return count;
   };
   header.rows = take_count();
   header.columns = take_count();
@@ -94,26 +90,25 @@ void read_sizes(const TextFile& file, const Options& options, MatrixHeader& head
 
 }  // namespace
 
-std::string_view take_word(std::string_view& rest) {
-  rest = trimmed(rest);
-  const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r"));
-  rest.remove_prefix(word.size());
-  return word;
-}
-
 bool is_matrix_market(const TextFile& file) {
   std::string_view rest = file.text();
-  std::string_view banner = take_banner(file, rest);
-  return take_signature(banner);
+  return take_banner(file, rest).has_value();
 }
 
 MatrixHeader read_matrix_header(const TextFile& file, const Options& options) {
   MatrixHeader header;
   header.body = file.text();
-  const std::string_view banner = take_banner(file, header.body);
-  if (banner.empty()) file.refuse("the file is empty");
-  read_banner(file, banner, header);
-  header.size_line = banner;
+  if (file.text().find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    file.refuse("the file is empty");
+  }
+  const std::optional<std::string_view> banner = take_banner(file, header.body);
+  if (!banner) {
+    file.refuse_at(file.text().data(),
+                   "this is not a Matrix Market file, whose first line is like "
+                   "\"%%MatrixMarket matrix coordinate real symmetric\"");
+  }
+  read_banner(file, *banner, header);
+  header.size_line = banner->substr(0, 0);
   while (!has_content(header.size_line)) {
     if (header.body.empty()) {
       file.refuse_at(header.size_line.data(), "the file ends before the matrix's size");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "gmrf/support/options.hpp"
@@ -26,11 +27,9 @@ struct MatrixHeader {
 
 /// Whether the line is neither blank nor a comment.
 [[nodiscard]] inline bool has_content(std::string_view line) {
-  line = trimmed(line);
-  return !line.empty() && line.front() != '%';
+  const auto first =
+      std::ranges::find_if(line, [](char c) { return !is_blank(c) && c != ';' && c != '"'; });
+  return first != line.end() && *first != '%';
 }
-
-/// Removes the first blank-separated word from `rest` and returns it; empty if there is none.
-[[nodiscard]] std::string_view take_word(std::string_view& rest);
 
 }  // namespace gmrf::io

@@ -3,7 +3,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/compile.h>
 
-#include <string>
+#include <cmath>
 
 namespace gmrf::io {
 namespace {
@@ -24,15 +24,27 @@ const char* scan_number(const char* first, const char* last, double& value) {
 
 std::optional<double> parse_number(std::string_view text) {
   if (const std::optional<double> value = parse_plain(text)) return value;
+  return parse_plain(plain_spelling(text));
+}
+
+std::string plain_spelling(std::string_view number) {
   constexpr std::string_view typographic_minus = "\u2212";
-  std::string plain(text);
+  std::string plain(number);
   if (plain.starts_with(typographic_minus)) plain.replace(0, typographic_minus.size(), 1, '-');
   if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
   for (char& c : plain) {
     if (c == 'd' || c == 'D') c = 'e';
     if (c == ',') c = '.';
   }
-  return parse_plain(plain);
+  return plain;
+}
+
+std::optional<Index> parse_whole_number(std::string_view text) {
+  constexpr double exact_limit = 0x1p53;
+  const double value = parse_number(text).value_or(NAN);
+  const bool is_whole = std::abs(value) < exact_limit && value == std::floor(value);
+  if (!is_whole || text.find(',') != std::string_view::npos) return {};
+  return static_cast<Index>(value);
 }
 
 char* put_number(char* out, double value) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }

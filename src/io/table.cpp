@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -14,51 +15,14 @@ namespace {
 /// A task's share of the rows: about a millisecond of parsing.
 constexpr Index rows_per_task = 8192;
 
-/// The first cell of each kind that shows what points and commas mean in a file.
-struct DecimalMarks {
-  std::string_view point;
-  std::string_view comma;     ///< One that can only be decimal, as in 1,5 or 0,125.
-  std::string_view doubtful;  ///< One that might group thousands, as in 1,250.
+/// A spreadsheet shows a total rounded, so it may differ from the sum by this share.
+constexpr double total_tolerance = 1e-3;
 
-  void note(std::string_view cell) {
-    if (point.empty() && cell.find('.') != std::string_view::npos) point = cell;
-    const std::size_t at = cell.find(',');
-    if (at == std::string_view::npos) return;
-    const std::size_t leading = cell.find_first_of("0123456789");
-    const bool may_group = cell.size() - at == 4 && at - leading <= 3 && cell[leading] != '0';
-    std::string_view& first = may_group ? doubtful : comma;
-    if (first.empty()) first = cell;
+std::optional<double> cell_number(std::string_view cell, char thousands) {
+  if (thousands == '\0') {
+    if (const std::optional<double> value = parse_number(cell)) return value;
   }
-
-  void append(const DecimalMarks& later) {
-    if (point.empty()) point = later.point;
-    if (comma.empty()) comma = later.comma;
-    if (doubtful.empty()) doubtful = later.doubtful;
-  }
-
-  void check(const TextFile& file, char separator) const {
-    const std::string_view any_comma = comma.empty() ? doubtful : comma;
-    if (!any_comma.empty() && !point.empty()) {
-      file.refuse_at(any_comma.data(),
-                     excerpt(any_comma) + " has a comma, but " + excerpt(point) + " on line " +
-                         std::to_string(file.line_of(point.data())) +
-                         " has a point; use one decimal mark and no thousands marks");
-    }
-    if (comma.empty() && !doubtful.empty() && separator != ';') {
-      file.refuse_at(
-          doubtful.data(),
-          "the comma in " + excerpt(doubtful) +
-              " may be decimal or mark thousands; use decimal points and no thousands marks");
-    }
-  }
-};
-
-double parse_cell(const TextFile& file, std::string_view cell, const std::string& name) {
-  const double value = parse_number(cell).value_or(NAN);
-  if (!std::isfinite(value) && !is_missing(cell)) {
-    file.refuse_at(cell.data(), "the " + name + " " + excerpt(cell) + " is not a finite number");
-  }
-  return value;
+  return parse_number(ungrouped(cell, thousands));
 }
 
 }  // namespace
@@ -78,8 +42,7 @@ Table::Table(TextFile file, const std::vector<std::string>& expected, Share shar
   for (std::string_view rest = layout_.body; is_empty_file_ && !rest.empty();) {
     is_empty_file_ = !holds_data(take_record(file_, rest));
   }
-  layout_.body = file_.share_of(layout_.body, share);
-  find_rows();
+  find_rows(file_.share_of(layout_.body, share), expected.size());
 }
 
 Table Table::with_header(TextFile file, const std::vector<std::string>& names) {
@@ -88,11 +51,9 @@ Table Table::with_header(TextFile file, const std::vector<std::string>& names) {
   Table table(std::move(file));
   TableLayout& layout = table.layout_;
   layout = recognise_layout(table.file_, {expected.begin(), expected.end()});
-  table.find_rows();
+  table.find_rows(layout.body, 0);
   if (table.rows() == 0) table.file_.refuse("there are no rows");
-  Cells cells;
-  split_record(layout.first_record.substr(layout.first_record.starts_with('#') ? 1 : 0),
-               layout.separator, cells);
+  Cells cells = headings_in(layout.first_record, layout.separator);
   const bool has_row_names = layout.names.size() == cells.size() + 1 && layout.names[0].empty();
   if (has_row_names) cells.insert(cells.begin(), "");
   table.headings_.assign(cells.begin(), cells.end());
@@ -110,12 +71,40 @@ Table Table::with_header(TextFile file, const std::vector<std::string>& names) {
   return table;
 }
 
-void Table::find_rows() {
-  rows_.reserve(std::ranges::count(layout_.body, file_.newline()) + 1);
-  for (std::string_view rest = layout_.body; !rest.empty();) {
-    const std::string_view record = take_record(file_, rest);
-    if (holds_data(record)) rows_.push_back(record);
+void Table::find_rows(std::string_view text, std::size_t numeric_columns) {
+  const Index lines = std::ranges::count(text, file_.newline()) + 1;
+  require_memory("reading " + file_.name(), lines * sizeof(std::string_view), {});
+  rows_.reserve(lines);
+  const bool may_have_labels = layout_.names.size() > numeric_columns;
+  while (!text.empty()) {
+    const std::string_view record = take_record(file_, text);
+    if (holds_data(record)) {
+      rows_.push_back(record);
+    } else if (may_have_labels) {
+      check_comment(record);
+    }
   }
+}
+
+void Table::check_comment(std::string_view record) const {
+  if (record.size() < 2 || record[0] != '#' || is_blank(record[1]) || record[1] == '#') return;
+  Cells cells;
+  split_record(record, layout_.separator, cells);
+  const auto is_number = [](std::string_view cell) { return cell_number(cell, '\0').has_value(); };
+  if (std::ranges::none_of(cells, is_number)) return;
+  file_.refuse_at(record.data(), excerpt(record) +
+                                     " may be a row or a comment; put its first cell in quotation "
+                                     "marks, or a space after the #");
+}
+
+Index Table::drop_rows(FunctionRef<bool(Index)> is_dropped) {
+  const Index before = rows();
+  Index kept = 0;
+  for (Index row = 0; row < before; ++row) {
+    if (!is_dropped(row)) rows_[kept++] = rows_[row];
+  }
+  rows_.resize(kept);
+  return before - kept;
 }
 
 bool Table::has_column(const std::string& name) const {
@@ -144,12 +133,27 @@ void Table::split(Index row, Cells& cells) const {
 
 std::vector<Buffer<double>> Table::numbers(const std::vector<std::string>& names,
                                            Tasks& tasks) const {
-  std::vector<std::size_t> positions;
-  std::vector<Buffer<double>> columns;
-  for (const std::string& name : names) {
-    positions.push_back(position(name));
-    columns.emplace_back(rows());
+  require_memory("reading " + file_.name(), rows() * names.size() * sizeof(double), {});
+  std::vector<Buffer<double>> columns(names.size());
+  for (Buffer<double>& column : columns) column.resize(rows());
+  DecimalMarks marks = parse_columns(names, '\0', columns, tasks);
+  if (marks.needs_more(layout_.separator)) {
+    for (const std::optional<DecimalMarks>& column : survey()) {
+      if (column) marks.append(*column);
+    }
   }
+  if (const char thousands = marks.require_thousands(file_, layout_.separator)) {
+    parse_columns(names, thousands, columns, tasks);
+  }
+  check_last_row(columns);
+  return columns;
+}
+
+DecimalMarks Table::parse_columns(const std::vector<std::string>& names, char thousands,
+                                  std::vector<Buffer<double>>& columns, Tasks& tasks) const {
+  std::vector<std::size_t> positions(names.size());
+  std::ranges::transform(names, positions.begin(),
+                         [&](const auto& name) { return position(name); });
   std::vector<DecimalMarks> marks((rows() + rows_per_task - 1) / rows_per_task);
   for_each_with_first_fault(tasks, std::ssize(marks), [&](Index task) {
     Cells cells;
@@ -157,15 +161,70 @@ std::vector<Buffer<double>> Table::numbers(const std::vector<std::string>& names
          ++row) {
       split(row, cells);
       for (std::size_t k = 0; k < names.size(); ++k) {
-        columns[k][row] = parse_cell(file_, cells[positions[k]], names[k]);
-        marks[task].note(cells[positions[k]]);
+        const std::string_view cell = cells[positions[k]];
+        columns[k][row] = cell_number(cell, thousands).value_or(NAN);
+        if (!std::isfinite(columns[k][row]) && !is_missing(cell)) {
+          file_.refuse_at(cell.data(),
+                          "the " + names[k] + " " + excerpt(cell) + " is not a finite number");
+        }
+        marks[task].note(cell);
       }
     }
   });
   DecimalMarks all;
   for (const DecimalMarks& part : marks) all.append(part);
-  all.check(file_, layout_.separator);
+  return all;
+}
+
+void Table::check_last_row(const std::vector<Buffer<double>>& columns) const {
+  if (rows() < 2) return;
+  const auto is_label = [](std::string_view cell) {
+    const std::string text = lower_case(cell);
+    return text.find("total") != std::string::npos || text.starts_with("sum");
+  };
+  const auto is_summed = [](const Buffer<double>& column) {
+    const double sum = std::transform_reduce(column.begin(), column.end() - 1, 0.0, std::plus(),
+                                             [](double x) { return std::isnan(x) ? 0 : x; });
+    return std::abs(column.back() - sum) < total_tolerance * std::abs(sum);
+  };
+  Cells cells;
+  split(rows() - 1, cells);
+  if (std::ranges::any_of(cells, is_label) && std::ranges::any_of(columns, is_summed)) {
+    refuse(rows() - 1, "this row is the total of those above it; remove it");
+  }
+}
+
+std::vector<std::optional<DecimalMarks>> Table::survey() const {
+  std::vector<std::optional<DecimalMarks>> columns(layout_.names.size(), DecimalMarks());
+  Cells cells;
+  for (std::string_view rest = layout_.body; !rest.empty();) {
+    const std::string_view record = take_record(file_, rest);
+    if (!holds_data(record)) continue;
+    split_record(record, layout_.separator, cells);
+    for (std::size_t k = 0; k < std::min(cells.size(), columns.size()); ++k) {
+      if (!columns[k]) continue;
+      if (cell_number(cells[k], '\0')) {
+        columns[k]->note(cells[k]);
+      } else if (!is_missing(cells[k])) {
+        columns[k].reset();
+      }
+    }
+  }
   return columns;
+}
+
+std::vector<std::optional<char>> Table::thousands_marks() const {
+  const std::vector<std::optional<DecimalMarks>> columns = survey();
+  DecimalMarks all;
+  for (const std::optional<DecimalMarks>& column : columns) {
+    if (column) all.append(*column);
+  }
+  const std::optional<char> common = all.thousands(layout_.separator);
+  std::vector<std::optional<char>> marks(columns.size());
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    if (columns[k]) marks[k] = common ? common : columns[k]->thousands(layout_.separator);
+  }
+  return marks;
 }
 
 }  // namespace gmrf::io

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "io/decimal_marks.hpp"
 #include "io/table_layout.hpp"
 #include "support/memory.hpp"
 #include "support/tasks.hpp"
@@ -30,13 +32,16 @@ class Table {
 
   /// The named columns. Empty cells and marks such as NA become NaN.
   /// @throws InvalidInput for any other cell that is not a finite number, for a row with too many
-  /// cells, and where a comma might either be decimal or group thousands.
+  /// cells, for a row of totals, and where a mark might either be decimal or group thousands.
   [[nodiscard]] std::vector<Buffer<double>> numbers(const std::vector<std::string>& names,
                                                     Tasks& tasks) const;
 
   /// Of a table with_header(): each column's name as it is written.
   [[nodiscard]] const std::vector<std::string>& headings() const { return headings_; }
-  [[nodiscard]] char separator() const { return layout_.separator; }
+
+  /// For each column that holds only numbers, and leaves no doubt about them, its
+  /// DecimalMarks::thousands(). The others are text.
+  [[nodiscard]] std::vector<std::optional<char>> thousands_marks() const;
 
   /// Where the named column is. @throws InvalidInput unless there is just one.
   [[nodiscard]] std::size_t position(const std::string& name) const;
@@ -46,6 +51,9 @@ class Table {
 
   /// A row's cells, one for each column. @throws InvalidInput if it has more.
   void split(Index row, Cells& cells) const;
+
+  /// Forgets the rows for which is_dropped(row), and returns their number.
+  Index drop_rows(FunctionRef<bool(Index)> is_dropped);
 
   /// The line of a row, which is counted from 0.
   [[nodiscard]] Index line(Index row) const { return file_.line_of(rows_[row].data()); }
@@ -57,7 +65,14 @@ class Table {
 
  private:
   explicit Table(TextFile file) : file_(std::move(file)) {}
-  void find_rows();
+  void find_rows(std::string_view text, std::size_t numeric_columns);
+  /// A row whose first cell is a label such as #12 must not be skipped in silence.
+  void check_comment(std::string_view record) const;
+  void check_last_row(const std::vector<Buffer<double>>& columns) const;
+  DecimalMarks parse_columns(const std::vector<std::string>& names, char thousands,
+                             std::vector<Buffer<double>>& columns, Tasks& tasks) const;
+  /// The marks of each column that holds only numbers, from all shares.
+  [[nodiscard]] std::vector<std::optional<DecimalMarks>> survey() const;
 
   TextFile file_;
   TableLayout layout_;

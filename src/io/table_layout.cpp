@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "io/decimal_marks.hpp"
 #include "io/numbers.hpp"
+#include "io/words.hpp"
 
 namespace gmrf::io {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
-
-/// The layout is judged from this many records: far more than any title has.
-constexpr std::size_t sampled_records = 200;
 
 /// Separates nothing, so the table has one column.
 constexpr char no_separator = '\0';
@@ -32,7 +32,7 @@ Cells cells_of(std::string_view record, char separator) {
   return cells;
 }
 
-bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
+bool is_number(std::string_view cell) { return parse_number(ungrouped(cell)).has_value(); }
 
 /// Whether the text starts as #N/A, #DIV/0! and #NAME? do. Those are cells, not comments.
 bool is_spreadsheet_error(std::string_view text) {
@@ -52,32 +52,44 @@ bool is_value(std::string_view cell) {
          (cell.front() >= '0' && cell.front() <= '9');
 }
 
-/// The separator under which most records are rows with a number in them.
-char best_separator(const Cells& records) {
-  const auto rows_under = [&](char separator) {
-    return std::ranges::count_if(records, [&](std::string_view record) {
-      if (!holds_data(record)) return false;
-      const Cells cells = cells_of(record, separator);
-      const bool fits = separator != no_separator
-                            ? cells.size() > 1
-                            : record.find(',') == nowhere || trimmed(record).starts_with('"');
-      return fits && std::ranges::any_of(cells, is_number);
-    });
-  };
-  const char best = std::ranges::max(separators, {}, rows_under);
-  return rows_under(best) > 0 ? best : ',';
-}
-
-/// NumPy writes its header as a comment.
 std::vector<std::string> names_in(std::string_view record, char separator) {
-  if (record.starts_with('#')) record.remove_prefix(1);
   std::vector<std::string> names;
-  for (const std::string_view cell : cells_of(record, separator)) names.push_back(lower_case(cell));
+  for (const std::string_view cell : headings_in(record, separator)) {
+    names.push_back(lower_case(cell));
+  }
   return names;
 }
 
 bool contains(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
+}
+
+bool has_names(std::string_view record, char separator, const std::vector<std::string>& expected) {
+  const std::vector<std::string> names = names_in(record, separator);
+  return std::ranges::all_of(expected, [&](const auto& name) { return contains(names, name); });
+}
+
+/// The separator under which most records are rows with a number in them. Rows below a header with
+/// the expected names count double, so that a title cannot tip the balance.
+char best_separator(const Cells& records, const std::vector<std::string>& expected) {
+  const auto score = [&](char separator) {
+    int weight = 1;
+    int total = 0;
+    for (const std::string_view record : records) {
+      const Cells cells = cells_of(record, separator);
+      const bool fits = separator != no_separator
+                            ? cells.size() > 1
+                            : record.find(',') == nowhere || trimmed(record).starts_with('"');
+      if (fits && holds_data(record) && std::ranges::any_of(cells, is_number)) total += weight;
+      if (weight == 1 && has_names(record, separator, expected)) weight = 2;
+    }
+    return total;
+  };
+  std::pair best(0, ',');
+  for (const char separator : separators) {
+    if (const int total = score(separator); total > best.first) best = {total, separator};
+  }
+  return best.second;
 }
 
 /// What a column is called in a file that has no header.
@@ -101,21 +113,58 @@ class Sample {
  public:
   Sample(const TextFile& file, const std::vector<std::string>& expected) {
     std::string_view rest = file.text();
-    for (std::size_t count = 0; !rest.empty() && count < sampled_records;) {
+    for (int count = 0; !rest.empty() && count < longest_title;) {
       records_.push_back(take_record(file, rest));
       count += holds_data(records_.back()) ? 1 : 0;
     }
-    separator = best_separator(records_);
+    separator = best_separator(records_, expected);
     find_named_header(expected);
-    if (header.empty()) find_first_numbers();
+    is_named = !header.empty();
+    if (!is_named) find_first_numbers();
     if (expected.size() == 1 && has_one_column_with_decimal_commas()) separator = no_separator;
   }
 
+  /// R's write.table gives its row names no heading. They are quoted, or else they are rising
+  /// numbers, which after a comma might be a number's whole part.
+  [[nodiscard]] bool has_row_names(std::size_t headings) const {
+    bool is_wider = false;
+    Index previous = 0;
+    for (const std::string_view record : records_) {
+      if (record.data() < first_row.data() || !holds_data(record)) continue;
+      const Cells cells = cells_of(record, separator);
+      const Index number = cells.empty() ? 0 : parse_whole_number(cells[0]).value_or(0);
+      const bool rises = std::exchange(previous, number) < number && separator != ',';
+      if (!rises && !trimmed(record).starts_with('"')) return false;
+      if (cells.size() <= headings && !ends_empty(record)) return false;
+      is_wider |= cells.size() == headings + 1;
+    }
+    return is_wider && !ends_empty(header);
+  }
+
   char separator;
+  bool is_named;
   std::string_view header;
   std::string_view first_row;
 
  private:
+  [[nodiscard]] bool ends_empty(std::string_view record) const {
+    if (record.ends_with('\r')) record.remove_suffix(1);
+    return record.ends_with("\"\"") || (separator != ' ' && record.ends_with(separator));
+  }
+
+  /// pandas heads unnamed columns ",0,1", above rows that start with their index.
+  [[nodiscard]] bool is_numbered_header(std::string_view record) const {
+    const Cells cells = cells_of(record, separator);
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      if (cells[k] != (k == 0 ? "" : std::to_string(k - 1))) return false;
+    }
+    const auto is_indexed = [&](std::string_view row) {
+      const Cells below = cells_of(row, separator);
+      return row.data() > record.data() && holds_data(row) && !below.empty() && !below[0].empty();
+    };
+    return std::ranges::any_of(records_, is_indexed);
+  }
+
   [[nodiscard]] bool is_all_numbers(std::string_view record) const {
     return holds_data(record) && std::ranges::all_of(cells_of(record, separator), is_number);
   }
@@ -127,18 +176,18 @@ class Sample {
         first_row = record;
         return;
       }
-      if (is_all_numbers(record)) return;
-      const std::vector<std::string> names = names_in(record, separator);
-      if (std::ranges::all_of(expected, [&](const auto& name) { return contains(names, name); })) {
-        header = record;
-      }
+      const bool is_row =
+          is_all_numbers(record) && cells_of(record, separator).size() >= expected.size();
+      if (is_row) return;
+      if (has_names(record, separator, expected)) header = record;
     }
   }
 
   void find_first_numbers() {
     for (const std::string_view record : records_) {
       if (!holds_data(record)) continue;
-      if (std::ranges::any_of(cells_of(record, separator), is_value)) {
+      if (std::ranges::any_of(cells_of(record, separator), is_value) &&
+          !is_numbered_header(record)) {
         first_row = record;
         return;
       }
@@ -148,7 +197,7 @@ class Sample {
 
   /// "1,5" is two cells unless the line above, or another row, shows that there is one column.
   [[nodiscard]] bool has_one_column_with_decimal_commas() const {
-    if (separator != ',' || !is_number(trimmed(first_row))) return false;
+    if (separator != ',' || !parse_number(trimmed(first_row))) return false;
     const auto is_single = [](std::string_view record) { return record.find(',') == nowhere; };
     if (!header.empty()) return is_single(header);
     return std::ranges::any_of(
@@ -201,6 +250,13 @@ void split_record(std::string_view record, char separator, Cells& cells) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
+Cells headings_in(std::string_view record, char separator) {
+  // NumPy writes its header as a comment, but a # that stands alone heads a column of numbers.
+  const bool is_heading = record.size() > 1 && record[1] == separator && separator != ' ';
+  if (record.starts_with('#') && !is_heading) record.remove_prefix(1);
+  return cells_of(record, separator);
+}
+
 bool is_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 6> marks{"", "na", "n/a", "#n/a", "nan", "null"};
   return std::ranges::find(marks, lower_case(cell)) != marks.end();
@@ -216,16 +272,16 @@ TableLayout recognise_layout(const TextFile& file, const std::vector<std::string
     if (!header.empty() && std::ranges::none_of(expected, is_named)) {
       file.refuse_at(sample.header.data(), "expected numbers but found " + excerpt(sample.header));
     }
-    return {sample.separator, expected, text.substr(0, 0), text.substr(text.size())};
+    return {sample.separator, expected, text.substr(0, 0), text.substr(text.size()),
+            sample.is_named};
   }
 
+  const char* const body =
+      sample.is_named ? sample.header.data() + sample.header.size() : sample.first_row.data();
   TableLayout layout{sample.separator, names_in(sample.header, sample.separator), sample.header,
-                     text.substr(sample.first_row.data() - text.data())};
+                     text.substr(body - text.data()), sample.is_named};
   const Cells row = cells_of(sample.first_row, sample.separator);
-  // R's write.table gives its quoted row names no heading.
-  const bool is_quoted = trimmed(sample.first_row).starts_with('"');
-  if (is_quoted && layout.names.size() >= expected.size() &&
-      layout.names.size() + 1 == row.size()) {
+  if (layout.names.size() >= expected.size() && sample.has_row_names(layout.names.size())) {
     layout.names.insert(layout.names.begin(), "");
   }
   const bool is_title = layout.names.size() < expected.size();

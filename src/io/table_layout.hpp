@@ -22,14 +22,19 @@ using Cells = std::vector<std::string_view>;
 /// end. The separator ' ' stands for any run of blanks.
 void split_record(std::string_view record, char separator, Cells& cells);
 
+/// The cells of a header.
+[[nodiscard]] Cells headings_in(std::string_view record, char separator);
+
 struct TableLayout {
   char separator = ',';
   /// A name for each column, in lower case. It is empty for row names and unused columns.
   std::vector<std::string> names;
   /// The header, or the first row if there is none.
   std::string_view first_record;
-  /// The text from the first row on.
+  /// The text that holds the rows.
   std::string_view body;
+  /// Whether a header has all the expected names.
+  bool is_named = false;
 };
 
 /// Recognises the layout from the start of the file. The header is the first record that has all

@@ -1,6 +1,7 @@
 #include "io/text_writers.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "io/numbers.hpp"
 #include "support/memory.hpp"
@@ -44,10 +45,36 @@ void write_items(OutputFile& file, Index count, Index item_bytes,
   }
 }
 
-/// A cell as split_record() gives it, and a comma. It takes at most 2 · size + 3 bytes.
+/// What put_cell may add to twice a cell's size: quotation marks, an apostrophe and a comma.
+constexpr Index cell_overhead = 4;
+
+/// Whether a spreadsheet would evaluate the cell, which is no number.
+bool is_formula(std::string_view cell) {
+  if (cell.size() < 2 || std::string_view("=+-@").find(cell[0]) == std::string_view::npos) {
+    return false;
+  }
+  if (cell[0] == '+') cell.remove_prefix(1);
+  double value = 0;
+  return scan_number(cell.data(), cell.data() + cell.size(), value) != cell.data() + cell.size();
+}
+
+/// Whether the cell is digits that would change if they were taken for a number.
+bool is_code(std::string_view cell) {
+  constexpr std::size_t exact_digits = 15;
+  return cell.size() > 1 && (cell[0] == '0' || cell.size() > exact_digits) &&
+         cell.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// A cell as split_record() gives it, and a comma. Text stays text: a code is quoted, and a formula
+/// gets the apostrophe that marks text in a spreadsheet.
 char* put_cell(char* out, std::string_view cell) {
-  const bool is_quoted = cell.find_first_of(",\"\r\n") != std::string_view::npos;
+  const auto is_special = [](char c) {
+    return c == ',' || c == ';' || c == '"' || c == '\t' || c == '\r' || c == '\n';
+  };
+  const bool is_quoted =
+      std::ranges::any_of(cell, is_special) || is_code(cell) || cell.starts_with('#');
   if (is_quoted) *out++ = '"';
+  if (is_formula(cell)) *out++ = '\'';
   for (std::size_t at = 0; at < cell.size(); ++at) {
     *out++ = cell[at];
     if (cell[at] != '"') continue;
@@ -57,6 +84,16 @@ char* put_cell(char* out, std::string_view cell) {
   if (is_quoted) *out++ = '"';
   *out++ = ',';
   return out;
+}
+
+/// Whether a cell of a column of numbers is respelt. One such as 12D3 is more likely a name.
+bool is_foreign(std::string_view cell, char thousands) {
+  const auto is_plain = [&](char c) {
+    return (c >= '0' && c <= '9') || c == '-' || c == '+' || (c == '.' && c != thousands);
+  };
+  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  return !std::ranges::all_of(cell, is_plain) && !std::ranges::all_of(cell, is_alphanumeric) &&
+         !is_missing(cell);
 }
 
 /// The end of a line.
@@ -77,7 +114,7 @@ void write_rows(OutputFile& file, std::vector<std::string> names, Index rows, In
   for (const NamedColumn& column : columns) names.push_back(column.name);
   std::string header;
   for (const std::string& name : names) {
-    std::string cell(2 * name.size() + 3, ' ');
+    std::string cell(2 * name.size() + cell_overhead, ' ');
     header.append(cell.data(), put_cell(cell.data(), name));
   }
   header.back() = '\n';
@@ -139,20 +176,18 @@ void write_extended_table(OutputFile& file, const Table& table,
   Index longest = 0;
   for (Index row = 0; row < table.rows(); ++row)
     longest = std::max(longest, std::ssize(table.record(row)));
+  const std::vector<std::optional<char>> thousands = table.thousands_marks();
   const auto lead = [&](Index row, Cells& cells, char* out) {
     table.split(row, cells);
-    for (const std::string_view cell : cells) {
-      if (table.separator() != ',' && cell.find(',') != std::string_view::npos &&
-          parse_number(cell)) {
-        out = std::ranges::replace_copy(cell, out, ',', '.').out;
-        *out++ = ',';
-      } else {
-        out = put_cell(out, cell);
-      }
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      out = thousands[k] && is_foreign(cells[k], *thousands[k])
+                ? put_cell(out, plain_spelling(ungrouped(cells[k], *thousands[k])))
+                : put_cell(out, cells[k]);
     }
     return out;
   };
-  write_rows(file, names, table.rows(), 2 * longest + 3 * std::ssize(names), lead, columns, tasks);
+  write_rows(file, names, table.rows(), 2 * longest + cell_overhead * std::ssize(names), lead,
+             columns, tasks);
 }
 
 void write_symmetric_matrix(OutputFile& file, const SparseView& matrix, Tasks& tasks) {

@@ -29,7 +29,8 @@ char* put_node_row(char* out, Index node, const std::vector<NamedColumn>& column
 void write_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
                  Tasks& tasks);
 
-/// The rows of a Table::with_header() as CSV with decimal points, and these columns after them. A
+/// The rows of a Table::with_header() as CSV, and these columns after them. Numbers get C's
+/// spelling, and text stays text. A
 /// column of the table that has one of their names gets "input_" before it.
 void write_extended_table(OutputFile& file, const Table& table,
                           const std::vector<NamedColumn>& columns, Tasks& tasks);

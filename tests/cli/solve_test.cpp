@@ -74,6 +74,8 @@ BOOST_AUTO_TEST_CASE(fixes_and_observations_on_a_singular_prior) {
   check_solution("path.mtx --fix fix.csv", {5, 5, 5}, {0, 1, 2});
   write("data.csv", "1,1,2\n1,3,2\n");
   check_solution("path.mtx --observe data.csv", {2, 2, 2}, {2, 3, 4});
+  write("gaps.csv", "2,NA,1\n1,1,2\n3,,\n1,3,2\n");
+  check_solution("path.mtx --observe gaps.csv", {2, 2, 2}, {2, 3, 4});
   write("all.csv", "3,1\n2,2\n1,3\n");
   BOOST_TEST(run("solve t.mtx --fix all.csv --samples 1 -o -") ==
              "node,mean,sd,sample_1\n1,3,0,3\n2,2,0,2\n3,1,0,1\n");
@@ -151,6 +153,9 @@ BOOST_AUTO_TEST_CASE(a_bad_table_is_named_with_its_line) {
   check("--linear", "1\n2\n3\n4\n5\n", "in.csv:4: there are 5 values");
   check("--mean", "1\nNaN\n3\n", "in.csv:2: the mean is missing or NaN");
   check("--fix", "node,value\n4,1\n", "in.csv:2: node 4 is out of range");
+  check("--mean", "value\nabout 1\n2\n3\n", "in.csv:2: the value \"about 1\" is not");
+  check("--fix", "1,NA\n", "in.csv:1: the value is missing");
+  check("--observe", "1,2,1\n1,nan,1\n", "in.csv:2: the value is missing or NaN");
   check("--fix", "0,1\n", "in.csv:1: node 0 is out of range");
   check("--fix", "1.5,1\n", "in.csv:1: node 1.5 is not a whole number");
   check("--fix", "2,1\n2,3\n", "in.csv:2: node 2 was fixed at a different value on line 1");

@@ -98,6 +98,7 @@ BOOST_AUTO_TEST_CASE(a_fault_in_a_graph_file_is_placed) {
   };
   const std::string rest = " 2.5 0 0 1 0 0 1 0 1\r\n";
   BOOST_TEST(message_for("\xEF\xBB\xBF# note\n\nEDGE_SE2 7 9" + rest) == "2.500000");
+  BOOST_TEST(message_for("# note\rEDGE_SE2 7 9 2.5 0 0 1 0 0 1 0 1\r") == "2.500000");
   BOOST_TEST(message_for("\nEDGE_SE2 0 1 2.5").starts_with("a.g2o, line 2: a number"));
   BOOST_TEST(message_for("EDGE_SE2 0 1 1" + rest) == "a.g2o, line 1: unexpected \"1\"");
   BOOST_TEST(message_for("EDGE_SE2 0 1" + rest + "EDGE_SE2 2 3" + rest) ==

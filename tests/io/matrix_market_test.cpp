@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(faults_are_named_with_their_line) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "q.mtx: the file is empty"},
       {"1,2\n3,4\n", "q.mtx:1: this is not a Matrix Market file"},
-      {std::string("\x1f\x8b\x08\0", 4), "q.mtx: this is not UTF-8 text"},
+      {std::string("\x1f\x8b\x08\0", 4), "q.mtx: this is not plain text"},
       {"%%MatrixMarket matrix coordinate complex general\n", "q.mtx:1: the values must be real"},
       {"%%MatrixMarket matrix coordinate pattern general\n",
        "q.mtx:1: a pattern file has no values"},
@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(faults_are_named_with_their_line) {
       {general + "2 2 1\n1 1 1 0\n", "q.mtx:3: expected a row, a column and a value"},
       {general + "2 2 1\n1 1 NaN\n", "q.mtx:3: the value \"NaN\" is not a finite number"},
       {general + "2 2 1\n1 1 1e999\n", "q.mtx:3: the value \"1e999\""},
-      {general + "2 2 1\n1 1 1,250\n", "q.mtx:3: the value \"1,250\""},
+      {general + "2 2 1\n1 1 1,250\n", "q.mtx:3: the comma in \"1,250\""},
       {general + "2 2 1\n1 1 2e\n", "q.mtx:3: the value \"2e\""},
       {general + "2 2 1\n0 1 1\n", "q.mtx:3: row 0 is out of range"},
       {general + "2 2 1\n1 4294967297 1\n", "q.mtx:3: column 4294967297 is out of range"},

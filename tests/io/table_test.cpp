@@ -57,6 +57,12 @@ BOOST_AUTO_TEST_CASE(two_columns_as_people_save_them) {
            "value,site\n1.5,3\n-250,7\n",
            "# value,node\n1.5e+00,3.0e+00\n-2.5e+02,7.0e+00\n",
            "Survey,2024\n,\nnode,value\n\n3,1.5\n,\n# checked\n7,-250\n\n",
+           "node\tvalue\n1\t3\t1.5\n2\t7\t-250\n",
+           "Fixed, 2024\nnode;value\n3;1,5\n7;-250,0\n",
+           "2024\nnode,value\n3,1.5\n#5,9\n7,-250\n",
+           "station,node,value\n\"#1\",3,1.5\nTotal,7,-250\n",
+           "\"node\",\"value\",\"note\"\n\"a\",3,1.5,\n\"b\",7,-250,\"wet\"\n",
+           ",0,1\n0,3,1.5\n1,7,-250\n",
            "Fixed nodes\n3,1.5\n7,-250\n",
            ",3,1.5,\n,7,-250,\n",
            "node,value\n003,+.15D+01\n007,\u2212250\n",
@@ -73,6 +79,19 @@ BOOST_AUTO_TEST_CASE(one_column_as_people_save_it) {
         "\"1,5\"\n\"2\"\n", "1.5,\n2,\n", "\"\",\"x\"\n\"1\",1.5\n\"2\",2\n",
         "\"x\"\n\"1\" 1.5\n\"2\" 2\n", "node,value\n1,1.5\n2,2\n"}) {
     BOOST_TEST_CONTEXT(text) BOOST_TEST(cells(text, {"value"}) == (std::vector<double>{1.5, 2}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(thousands_marks_are_read_where_the_file_shows_that_they_are) {
+  for (const char* text :
+       {"\"1,250\",\"-2,000,300.5\"\n", "1.250;-2.000.300,5\n", "1'250;-2'000'300.5\n",
+        "1\u00A0250\t-2\u202F000\u202F300,5\n", "node;value;cost\n1.250;-2000300,5;4.000,25\n"}) {
+    BOOST_TEST_CONTEXT(text)
+    BOOST_TEST(cells(text, pair) == (std::vector<double>{1250, -2000300.5}));
+  }
+  for (const char* text : {"1,1.250\n", "1\t1.250\n", "1;1,250\n", "node;value;age\n1;1.250;0.5\n",
+                           "node\tvalue\tage\n1\t1,250\t0,5\n"}) {
+    BOOST_TEST_CONTEXT(text) BOOST_TEST(cells(text, pair) == (std::vector<double>{1, 1.25}));
   }
 }
 
@@ -99,7 +118,15 @@ BOOST_AUTO_TEST_CASE(faults_and_ambiguities_are_named_with_their_line) {
   check_refused("node,value,Value\n1,2,3\n", pair, "t.csv:1: 2 columns are named \"value\"");
   check_refused("node,value\n1,\"2\n", pair, "t.csv:2: a quotation mark is never closed");
   check_refused("node,value\n1,\"1,250\"\n", pair, "t.csv:2: the comma in \"1,250\" may be");
-  check_refused("1;1.250\n2;2,5\n", pair, "t.csv:2: \"2,5\" has a comma, but \"1.250\" on line 1");
+  check_refused("1;1.250\n2;2,5\n", pair,
+                "t.csv:2: \"2,5\" does not agree with \"1.250\" on line 1");
+  check_refused("1;1.250\n2;300\n", pair, "t.csv:1: the point in \"1.250\" may be");
+  check_refused("node\tvalue\tage\n1\t1.250\t2,5\n", pair, "t.csv:2: \"2,5\" does not agree");
+  check_refused("1;1,250.5\n2;2,5\n", pair, "t.csv:1: \"1,250.5\" does not agree with \"2,5\"");
+  check_refused("1;12,34.5\n", pair, "t.csv:1: the value \"12,34.5\" is not");
+  check_refused("site,node,value\n#1,1,2\nA,2,3\n", pair, "t.csv:2: \"#1,1,2\" may be a row or");
+  check_refused("site,node,value\nA,1,2\nB,2,3\nTotal,3,5\n", pair,
+                "t.csv:4: this row is the total");
   check_refused("some words\n", pair, "t.csv:1: expected numbers");
   check_refused("1,5\n2,5\n", {"value"}, "t.csv:1: expected the column value");
 }
@@ -138,6 +165,13 @@ BOOST_AUTO_TEST_CASE(a_table_with_a_header_is_repeated_as_plain_csv) {
   BOOST_TEST(repeated("Title\nName;X\r\nHam, \"Lower\";1,5\r\n\"a\"\"\nb\";2\r\n") ==
              "Name,X,sd\n\"Ham, \"\"Lower\"\"\",1.5,1.5\n\"a\"\"\nb\",2,2\n");
   BOOST_TEST(repeated("\"x\" \"y\"\n\"1\" 5 6\n") == ",x,y,sd\n1,5,6,5\n");
+  BOOST_TEST(repeated("x,=h,b,c,d,e,f,g\n-1,=1+2,+A1,-2+3,@x,-,+5,-1e-3\n") ==
+             "x,'=h,b,c,d,e,f,g,sd\n-1,'=1+2,'+A1,'-2+3,'@x,-,+5,-1e-3,-1\n");
+  BOOST_TEST(repeated("#,x,zip,key,lot\n\"#1\",0.5,01001,1234567890123456,12D3\n") ==
+             "\"#\",x,zip,key,lot,sd\n\"#1\",0.5,\"01001\",\"1234567890123456\",12D3,0.5\n");
+  BOOST_TEST(repeated("x;cost;lots\n\u22121,5D+01;1.250;1,2\n2;2.000,5;none\n") ==
+             "x,cost,lots,sd\n-1.5e+01,1250,\"1,2\",-15\n2,2000.5,none,2\n");
+  BOOST_TEST(repeated("x\tcost\n2\t1,250\n") == "x,cost,sd\n2,\"1,250\",2\n");
   BOOST_TEST(mentions(refusal([&] { repeated("East\n1\n"); }),
                       "t.csv:1: there is no column \"x\" among \"East\""));
   BOOST_TEST(mentions(refusal([&] { repeated("x,y\n"); }), "there are no rows"));

@@ -83,6 +83,7 @@ Handle<Mat> read_matrix_market(const Ranks& ranks, const std::string& path) {
         entries.add(entry.column, entry.row, entry.value);
       }
     });
+    io::check_commas(*file, header, pieces);
   });
   if (header.symmetric) {
     share_places(ranks, *file, pieces, &io::Piece::first_below);
