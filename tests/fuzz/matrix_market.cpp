@@ -1,0 +1,36 @@
+#include "io/matrix_market.hpp"
+
+#include <cmath>
+
+#include "harness.hpp"
+
+namespace gmrf::fuzz {
+
+std::vector<std::string> seeds() {
+  return {
+      "%%MatrixMarket matrix coordinate real symmetric\n% A path\n3 3 4\n1 1 2\n2 1 -1\n2 2 2\n"
+      "3 3 1.5D+00\n",
+      "\uFEFF%MatrixMarket MATRIX coordinate integer general\r\n2\t3\t3\r\n\r\n2 1 +1\r\n"
+      "1 3 4\r\n0000000001 1 7\r\n",
+      "%%MatrixMarket matrix coordinate double hermitian\n2 2 2\n1 2 1e-3\n2 2e0 \u22122\n"
+      "% the end",
+      "A title\n\"%%MatrixMarket matrix coordinate real "
+      "general\";;\n1;2;2\n1;1;\"1,5\"\n;;\n1;2;1,250\n",
+      "%%MatrixMarket matrix array real symmetric\r2 2\r1\r0.5\r2\r",
+      "%%MatrixMarket matrix array real general\n3 1\n1\n2\n3\n"};
+}
+
+void read(std::string_view bytes) {
+  const io::MatrixFile file(io::TextFile({"input", bytes}), options);
+  const SparseView& matrix = file.entries();
+  const Index outer = matrix.row_major ? matrix.rows : matrix.columns;
+  const Index inner = matrix.row_major ? matrix.columns : matrix.rows;
+  expect(matrix.starts[0] == 0 && matrix.starts[outer] == matrix.indices.size);
+  for (Index j = 0; j < outer; ++j) {
+    for (Index e = matrix.starts[j]; e < matrix.starts[j + 1]; ++e) {
+      expect(matrix.indices[e] >= 0 && matrix.indices[e] < inner && !std::isnan(matrix.values[e]));
+    }
+  }
+}
+
+}  // namespace gmrf::fuzz
