@@ -50,8 +50,10 @@ Pattern outline(const SparseView& view, const std::string& name) {
   Pattern pattern{inner, outer, Buffer<Index>(outer + 1), {}};
   Index total = pattern.starts[0] = 0;
   for (Node j = 0; j < outer; ++j) {
-    const Index count = view.count(j);
-    if (view.starts[j] < 0 || count < 0 || view.starts[j] + count > view.indices.size) {
+    // No difference is taken that could overflow.
+    const bool has_count = view.starts[j] >= 0 && (has_gaps || view.starts[j + 1] >= 0);
+    const Index count = has_count ? view.count(j) : -1;
+    if (count < 0 || count > view.indices.size - view.starts[j]) {
       throw InvalidInput(name + " has a " + (view.row_major ? "row" : "column") +
                              ", {}, that lies outside its arrays",
                          {j});
