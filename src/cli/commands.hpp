@@ -67,6 +67,7 @@ struct KrigeArguments {
   bool sphere = false;
   bool no_trend = false;
   Index nodes = 0;
+  std::string mesh;
   std::string at;
   std::optional<double> grid;
   std::string output;

@@ -33,9 +33,9 @@ inline CLI::Option* add_file(CLI::App& command, const std::string& name, std::st
 }
 
 template <class Integer>
-void add_count(CLI::App& command, const std::string& name, Integer& count,
-               const std::string& description) {
-  command.add_option(name, count, description)->type_name("N")->transform(whole_number);
+CLI::Option* add_count(CLI::App& command, const std::string& name, Integer& count,
+                       const std::string& description) {
+  return command.add_option(name, count, description)->type_name("N")->transform(whole_number);
 }
 
 template <class Choice>

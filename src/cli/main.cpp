@@ -153,7 +153,10 @@ void add_krige(CLI::App& app, KrigeArguments& arguments, Options& options) {
   add_file(command, "--report", arguments.report,
            "JSON of the log-likelihood, parameters and coefficients");
   command.add_flag("--no-trend", arguments.no_trend, "Leave out the linear trend in x and y");
-  add_count(command, "--nodes", arguments.nodes, "The mesh's vertices (default: from the data)");
+  CLI::Option* nodes = add_count(command, "--nodes", arguments.nodes,
+                                 "The mesh's vertices (default: from the data)");
+  add_file(command, "--mesh", arguments.mesh, "Your own mesh, in the OFF or the OBJ format")
+      ->excludes(nodes);
   add_shared_options(command, options);
   command.footer(
       "Example:\n  gmrf krige soil.csv --x east --y north --value zinc --grid 40 -o zinc.csv --map "

@@ -105,9 +105,11 @@ SparseMatrix interpolation(const Mesh& mesh, const MatrixView& points, Tasks& ta
   tasks.for_ranges(points.rows, points_per_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) locations[i] = locate(mesh, tree, places[i]);
   });
+  std::vector<Index> outside;
   for (Index i = 0; i < points.rows; ++i) {
-    if (locations[i].triangle < 0) throw InvalidInput("point {} lies outside the mesh", {i});
+    if (locations[i].triangle < 0) outside.push_back(i);
   }
+  if (!outside.empty()) throw InvalidInput("point {} lies outside the mesh", outside);
   return build_columns(mesh.size(), points.rows, tasks, [&](Node point, const auto& emit) {
     const Location& location = locations[point];
     const Mesh::Triangle& nodes = mesh.triangles()[location.triangle];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct KrigingSettings {
   /// Whether the mean has a linear trend in x and y, where the plane has enough data for one.
   bool trend = true;
   Options options = {};
+  /// The caller's own mesh, in place of `nodes`. It must be in `domain` and cover every place.
+  std::optional<Mesh> mesh = {};
 };
 
 /// A refinement of the model that was tried. It is kept if `gain` exceeds `needed`.

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/estimates.hpp"
+#include "cli/krige/given_mesh.hpp"
 #include "cli/krige/map.hpp"
 #include "cli/monitor.hpp"
 #include "io/numbers.hpp"
@@ -34,6 +35,10 @@ std::vector<std::string> place_columns(const KrigeArguments& arguments) {
   return names;
 }
 
+Domain domain_of(const KrigeArguments& arguments) {
+  return arguments.sphere ? Domain::sphere : Domain::plane;
+}
+
 void check_arguments(const KrigeArguments& arguments) {
   if (arguments.x == arguments.y) throw InvalidInput("--x and --y name the same column");
   if (arguments.grid && (*arguments.grid <= 0 || !std::isfinite(*arguments.grid)))
@@ -56,8 +61,19 @@ struct Input {
   Buffer<double> values;
 };
 
+/// @throws InvalidInput if a row lies outside the mesh, unless it is among the `unused`.
+void check_covered(const Input& input, const std::vector<Index>& unused, const Mesh& mesh,
+                   const Options& options) {
+  const std::vector<Index> strays = outside(mesh, input.sites.without(unused), options);
+  if (strays.empty()) return;
+  Index row = strays.front();
+  for (const Index skipped : unused) row += skipped <= row ? 1 : 0;
+  input.table.refuse(row, "this place lies outside the mesh");
+}
+
 Input read_input(const std::string& path, const KrigeArguments& arguments, bool has_values,
-                 Tasks& tasks) {
+                 const std::optional<Mesh>& mesh, const Options& options) {
+  Tasks tasks(options);
   std::vector<std::string> names = place_columns(arguments);
   if (has_values) names.push_back(arguments.value);
   Input input{io::Table::with_header(io::TextFile(path), names), {}, {}};
@@ -75,8 +91,12 @@ Input read_input(const std::string& path, const KrigeArguments& arguments, bool 
   // Checked before the fit, which may be long. A row that is neither measured nor predicted is
   // unused.
   const bool is_predicted = !has_values || (arguments.at.empty() && !arguments.grid);
+  std::vector<Index> unused;
   for (Index row = 0; row < input.table.rows(); ++row) {
-    if (!is_predicted && std::isnan(input.values[row])) continue;
+    if (!is_predicted && std::isnan(input.values[row])) {
+      unused.push_back(row);
+      continue;
+    }
     for (std::size_t k = 0; k < columns.size(); ++k) {
       if (std::isnan(columns[k][row]))
         input.table.refuse(row, "the column " + io::excerpt(names[k]) +
@@ -88,6 +108,7 @@ Input read_input(const std::string& path, const KrigeArguments& arguments, bool 
                                   "--y the latitude, in degrees");
     }
   }
+  if (mesh) check_covered(input, unused, *mesh, options);
   return input;
 }
 
@@ -114,7 +135,8 @@ std::vector<double> multiples_over(const Extent& extent, double step, double lim
 }
 
 Sites grid_over(const Sites& data, const KrigeArguments& arguments, double step,
-                const std::vector<double>& times, const Options& options) {
+                const std::vector<double>& times, const std::optional<Mesh>& mesh,
+                const Options& options) {
   const Extent x(data.axis(0));
   const Extent y(data.axis(1));
   const double count =
@@ -124,8 +146,12 @@ Sites grid_over(const Sites& data, const KrigeArguments& arguments, double step,
                        " rows, too many for the memory; the data span " + number_text(x.width()) +
                        " by " + number_text(y.width()));
   }
-  return all_combinations(multiples_over(x, step, HUGE_VAL),
-                          multiples_over(y, step, arguments.sphere ? 90 : HUGE_VAL), times);
+  Sites grid = all_combinations(multiples_over(x, step, HUGE_VAL),
+                                multiples_over(y, step, arguments.sphere ? 90 : HUGE_VAL), times);
+  if (mesh) grid = grid.without(outside(*mesh, grid, options));
+  if (grid.size() == 0)
+    throw InvalidInput("no point of --grid lies on the mesh; make its step smaller");
+  return grid;
 }
 
 /// The corners of the sites' extent, and its ends in time. A map may fill all of it.
@@ -138,14 +164,15 @@ Sites corners_of(const Sites& sites) {
 }
 
 Kriging fit(const Input& data, const Sites& targets, const KrigeArguments& arguments,
-            const Options& options, Monitor& monitor) {
+            const std::optional<Mesh>& mesh, const Options& options, Monitor& monitor) {
   const Sites corners = corners_of(targets);
-  const KrigingSettings settings{arguments.sphere ? Domain::sphere : Domain::plane,
+  const KrigingSettings settings{domain_of(arguments),
                                  arguments.covariates,
                                  corners.view(),
                                  arguments.nodes,
                                  !arguments.no_trend,
-                                 options};
+                                 options,
+                                 mesh};
   try {
     return {data.sites.view(), data.values, settings, [&](int evaluations, double log_likelihood) {
               return monitor.show_fit(evaluations, log_likelihood);
@@ -202,29 +229,32 @@ void run_krige(const KrigeArguments& arguments, const Options& options) {
   Monitor monitor;
   Tasks tasks(options);
   check_arguments(arguments);
-  io::Outputs outputs({arguments.data, arguments.at});
+  io::Outputs outputs({arguments.data, arguments.at, arguments.mesh});
   io::OutputFile& output = outputs.add(arguments.output);
   io::OutputFile* map = arguments.map.empty() ? nullptr : &outputs.add(arguments.map);
   io::OutputFile* report = arguments.report.empty() ? nullptr : &outputs.add(arguments.report);
-  const Input data = read_input(arguments.data, arguments, true, tasks);
+  std::optional<Mesh> mesh;
+  if (!arguments.mesh.empty()) mesh = read_mesh(arguments.mesh, domain_of(arguments));
+  const Input data = read_input(arguments.data, arguments, true, mesh, options);
   std::optional<Input> elsewhere;
-  if (!arguments.at.empty()) elsewhere.emplace(read_input(arguments.at, arguments, false, tasks));
+  if (!arguments.at.empty())
+    elsewhere.emplace(read_input(arguments.at, arguments, false, mesh, options));
   const Input& listed = elsewhere ? *elsewhere : data;
   if (!arguments.sphere) hint_at_degrees(data.sites);
   Sites grid;
-  if (arguments.grid) grid = grid_over(data.sites, arguments, *arguments.grid, {}, options);
+  if (arguments.grid) grid = grid_over(data.sites, arguments, *arguments.grid, {}, mesh, options);
   const Sites& targets = arguments.grid ? grid : listed.sites;
 
-  const Kriging kriging = fit(data, targets, arguments, options, monitor);
+  const Kriging kriging = fit(data, targets, arguments, mesh, options, monitor);
   const KrigingSummary& summary = kriging.summary();
   if (arguments.grid && !summary.times.empty())
-    grid = grid_over(data.sites, arguments, *arguments.grid, summary.times, options);
+    grid = grid_over(data.sites, arguments, *arguments.grid, summary.times, mesh, options);
   const Prediction prediction = kriging.predict(targets.view());
 
   monitor.enter(Stage::write);
   write_predictions(output, arguments.grid ? nullptr : &listed.table, targets, prediction,
                     arguments, tasks);
-  if (map != nullptr) io::write_png(*map, draw_map(kriging, targets, prediction));
+  if (map != nullptr) io::write_png(*map, draw_map(kriging, targets, prediction, mesh, options));
   if (report != nullptr) {
     write_report(*report,
                  FitReport{summary.log_likelihood,

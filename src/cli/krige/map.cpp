@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "cli/krige/given_mesh.hpp"
 #include "gmrf/geometry/grid.hpp"
 #include "io/heat_map.hpp"
 #include "support/messages.hpp"
@@ -120,7 +121,8 @@ std::vector<double> spread_over(const Extent& extent, double step) {
 
 }  // namespace
 
-io::Picture draw_map(const Kriging& kriging, const Sites& sites, const Prediction& prediction) {
+io::Picture draw_map(const Kriging& kriging, const Sites& sites, const Prediction& prediction,
+                     const std::optional<Mesh>& mesh, const Options& options) {
   const std::vector<double>& knots = kriging.summary().times;
   if (!sites.covariates.empty() || grid_under(sites)) return draw_sites(sites, prediction, knots);
   const Extent x(sites.axis(0));
@@ -130,7 +132,9 @@ io::Picture draw_map(const Kriging& kriging, const Sites& sites, const Predictio
   std::ranges::sort(times);
   times.erase(std::unique(times.begin(), times.end()), times.end());
   times = a_few_of(times);
-  const Sites cells = all_combinations(spread_over(x, step), spread_over(y, step), times);
+  Sites cells = all_combinations(spread_over(x, step), spread_over(y, step), times);
+  if (mesh) cells = cells.without(outside(*mesh, cells, options));
+  if (cells.size() == 0) return draw_sites(sites, prediction, knots);
   return draw_sites(cells, kriging.predict(cells.view()), times);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/krige/sites.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace gmrf::cli {
@@ -11,6 +12,17 @@ Places Sites::view() const {
                : MatrixView(columns.data(), size(), std::ssize(columns) / size(), size());
   };
   return {matrix(points), matrix(covariates), matrix(times)};
+}
+
+Sites Sites::without(const std::vector<Index>& rows) const {
+  const auto kept = [&](const std::vector<double>& columns) {
+    std::vector<double> result;
+    for (Index k = 0; k < std::ssize(columns); ++k) {
+      if (!std::ranges::binary_search(rows, k % size())) result.push_back(columns[k]);
+    }
+    return result;
+  };
+  return {kept(points), kept(covariates), kept(times)};
 }
 
 Extent::Extent(std::span<const double> values) : low(HUGE_VAL), high(-HUGE_VAL) {

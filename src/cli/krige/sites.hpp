@@ -18,6 +18,8 @@ struct Sites {
     return std::span(points).subspan(d * size(), size());
   }
   [[nodiscard]] Places view() const;
+  /// All but these rows, which are in order.
+  [[nodiscard]] Sites without(const std::vector<Index>& rows) const;
 };
 
 /// The least and greatest of the values that are not NaN.

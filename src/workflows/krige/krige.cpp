@@ -53,8 +53,11 @@ Kriging::Kriging(const Places& places, const VectorView& values, const KrigingSe
   if (settings.nodes != 0 && settings.nodes < fewest_nodes) {
     throw InvalidInput("a mesh needs at least " + std::to_string(fewest_nodes) + " nodes");
   }
+  if (settings.mesh && settings.mesh->domain() != settings.domain) {
+    throw InvalidInput("the mesh and the data are in different domains");
+  }
   const krige::Sample sample = krige::make_sample(places, values, settings);
-  krige::Layout layout = krige::lay_out(sample, settings.beyond, settings.nodes);
+  krige::Layout layout = krige::lay_out(sample, settings.beyond, settings.nodes, settings.mesh);
   const krige::Projections projections =
       layout.project(sample.points.view(), sample.times, settings.options);
   KrigingSummary summary;

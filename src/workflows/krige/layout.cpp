@@ -122,13 +122,14 @@ Projections Layout::project(const MatrixView& points, const VectorView& when,
           in_space};
 }
 
-Layout lay_out(const Sample& sample, const Places& beyond, Index nodes) {
+Layout lay_out(const Sample& sample, const Places& beyond, Index nodes,
+               const std::optional<Mesh>& given) {
   const MatrixView points = sample.points.view();
   const std::vector<Point> places = without_repeats(in_space(sample.domain, points));
   const Bounds bounds(places);
   if (bounds.diagonal() == 0) throw InvalidInput("every value is at the same place");
   const Index distinct = std::ssize(places);
-  if (nodes == 0 && sample.domain == Domain::plane && sample.times.empty() &&
+  if (nodes == 0 && !given && sample.domain == Domain::plane && sample.times.empty() &&
       distinct >= fewest_for_lattice) {
     if (const std::optional<Grid> grid =
             Grid::through(points, static_cast<Index>(distinct / least_occupancy))) {
@@ -136,7 +137,8 @@ Layout lay_out(const Sample& sample, const Places& beyond, Index nodes) {
     }
   }
   const auto mesh_of = [&](Index vertices) {
-    return Nodes(Mesh::around(sample.domain, points, {vertices, margin}, beyond.points));
+    return Nodes(given ? *given
+                       : Mesh::around(sample.domain, points, {vertices, margin}, beyond.points));
   };
   const double extent = 2 * occupied_radius(places);
   const Index wanted = std::min(least_vertices + vertices_per_place * distinct, most_vertices);

@@ -56,7 +56,9 @@ struct Layout {
                                     const Options& options) const;
 };
 
+/// A mesh that is `given` carries both fields, so that neither crosses its gaps.
 /// @throws InvalidInput if the data are all at one place, or all at one time.
-[[nodiscard]] Layout lay_out(const Sample& sample, const Places& beyond, Index nodes);
+[[nodiscard]] Layout lay_out(const Sample& sample, const Places& beyond, Index nodes,
+                             const std::optional<Mesh>& given = {});
 
 }  // namespace gmrf::krige
