@@ -124,6 +124,14 @@ Levels::Levels(const ImageView& image, std::span<const std::uint8_t> missing, Ta
 void Levels::read(const Box& box, Index channel, double* target, Index row_step) const {
   const auto read_from = [&, lowest = lowest_[channel], gain = gain_, step = pixel_step(),
                           count = box.width()](auto all) {
+    // The rows lie far apart, so their cache misses overlap only if all are asked for at once.
+    constexpr Index per_line = 64 / sizeof(all[0]);
+    for (Index y = box.top; y < box.bottom && channel == 0; ++y) {
+      const Index first = (y * width + box.left) * step;
+      for (Index k = first + count * step - 1; k > first; k -= per_line)
+        __builtin_prefetch(&all[k]);
+      __builtin_prefetch(&all[first]);
+    }
     for (Index y = box.top; y < box.bottom; ++y, target += row_step) {
       const auto* source = &all[(y * width + box.left) * step + channel];
       for (Index k = 0; k < count; ++k) target[k] = (source[k * step] - lowest) * gain;

@@ -305,6 +305,7 @@ class Assembler {
 
   /// The rows of Λ for the pixels from `at` on, an entry for each neighbour's bit.
   HWY_INLINE void find_rows(const Frame& frame, Index at, Vector (&rows)[square_size]) const {
+#pragma GCC unroll 25
     for (Vector& entry : rows) entry = broadcast(0);
 #pragma GCC unroll 9
     for (int k = 0; k < 9; ++k) {
