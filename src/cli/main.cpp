@@ -1,4 +1,6 @@
 // The command line's grammar and the exit status.
+#include <dlfcn.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -164,6 +166,14 @@ void add_krige(CLI::App& app, KrigeArguments& arguments, Options& options) {
   command.callback([&] { run_krige(arguments, options); });
 }
 
+/// OpenBLAS, if it is CHOLMOD's BLAS, starts a thread on every core when it is loaded, and they
+/// spin for a tenth of a second in the way of ours. This is how it ends them itself before a fork;
+/// it starts them again if it is ever called.
+void stop_blas_threads() {
+  void* stop = dlsym(RTLD_DEFAULT, "blas_thread_shutdown_");
+  if (stop != nullptr) reinterpret_cast<int (*)()>(stop)();
+}
+
 int run(int count, char** words) {
   Options options;
   SolveArguments solve;
@@ -196,4 +206,7 @@ int run(int count, char** words) {
 }  // namespace
 }  // namespace gmrf::cli
 
-int main(int count, char** words) { return gmrf::cli::run(count, words); }
+int main(int count, char** words) {
+  gmrf::cli::stop_blas_threads();
+  return gmrf::cli::run(count, words);
+}
