@@ -1,7 +1,7 @@
 // How a singular or constrained field is reduced to one positive definite matrix and corrections.
 //
 // A pin adds a weight to one diagonal entry, so that the matrix can be factored; a correction takes
-// it away again once the constraints are in place. docs/accuracy.md has the whole recipe.
+// it away again once the constraints are in place. docs/mathematics.md has the recipe.
 #pragma once
 
 #include <span>
