@@ -46,8 +46,6 @@ Field read_field(const SolveArguments& arguments, const Options& options, Monito
 
 Answers answer(const Field& field, const SolveArguments& arguments, Monitor& monitor) {
   const Index size = field.size();
-  require_memory("drawing " + std::to_string(arguments.samples) + " samples",
-                 (size * sizeof(double) + bytes_per_sample) * arguments.samples, field.options());
   const Progress& progress = monitor.progress();
   Answers answers{Buffer<double>(size * (2 + arguments.samples)), {}};
   const auto columns = [&](Index first, Index count) {
@@ -90,8 +88,11 @@ void run_solve(const SolveArguments& arguments, const Options& options) {
       {arguments.precision, arguments.mean, arguments.linear, arguments.fix, arguments.observe});
   io::OutputFile& table = outputs.add(arguments.output);
   io::OutputFile* report = arguments.report.empty() ? nullptr : &outputs.add(arguments.report);
+  const Field field = read_field(arguments, options, monitor);
+  require_memory("drawing " + std::to_string(arguments.samples) + " samples",
+                 (field.size() * sizeof(double) + bytes_per_sample) * arguments.samples, options);
   try {
-    const Answers answers = answer(read_field(arguments, options, monitor), arguments, monitor);
+    const Answers answers = answer(field, arguments, monitor);
     monitor.enter(Stage::write);
     write_answers(table, answers, arguments.samples, options);
     if (report != nullptr) write_report(*report, answers.report, monitor);

@@ -6,9 +6,13 @@
 #include <unordered_map>
 
 #include "gmrf/support/errors.hpp"
+#include "support/memory.hpp"
 
 namespace gmrf {
 namespace {
+
+/// Less than a mesh and any field on it take, so a size refused by it could never have been used.
+constexpr double least_bytes_per_vertex = 1000;
 
 /// Points count for a triangle within this many edges of its centre. Counting beyond the triangle
 /// keeps neighbours of similar size.
@@ -199,6 +203,8 @@ std::vector<Point> graded_vertices(Domain domain, std::vector<Point> points,
                                    const MeshSettings& settings, std::span<const Point> beyond) {
   if (!std::isfinite(settings.margin) || settings.margin < 0)
     throw InvalidInput("a margin is finite and not negative");
+  require_memory("a mesh of " + std::to_string(settings.nodes) + " nodes",
+                 least_bytes_per_vertex * settings.nodes, {});
   std::ranges::sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());
   if (points.size() < 2) throw InvalidInput("a mesh needs at least two different points");

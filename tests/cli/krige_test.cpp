@@ -14,6 +14,9 @@ double truth(double x, double y, double depth) {
   return std::sin(x / 3) + std::cos(y / 4) + 2 * depth;
 }
 
+const std::string globe =
+    "lon,lat,t\n-170,10,25\n-60,50,8\n0,-40,14\n20,70,-3\n100,0,28\n150,-30,19\n";
+
 /// 150 well-spread points in a square of 10, of which the last has no value. The noise is ±0.02.
 struct Survey : Program {
   Survey() {
@@ -76,8 +79,36 @@ BOOST_AUTO_TEST_CASE(a_grid_covers_the_data_at_every_time) {
   BOOST_TEST(io::read_png(io::InputFile(path("map.png")), {}).height > 1500);
 }
 
+BOOST_AUTO_TEST_CASE(a_given_mesh_carries_the_field_and_bounds_the_grid) {
+  // Squares of 0.5 from 0 to 12, but for the last, whose far corner is then in no face.
+  std::ostringstream mesh;
+  for (int k = 0; k < 25 * 25; ++k)
+    mesh << "v " << k % 25 / 2.0 << ' ' << (k - k % 25) / 50.0 << '\n';
+  for (int k = 1; k < 24 * 25; ++k) {
+    if (k % 25 != 0 && k != 24 * 25 - 1)
+      mesh << "f " << k << ' ' << k + 1 << ' ' << k + 26 << ' ' << k + 25 << '\n';
+  }
+  write("mesh.obj", mesh.str());
+  const std::string command = "krige data.csv --x east --y north --value plain --mesh mesh.obj ";
+  BOOST_TEST(mentions(run(command + "--grid 4 -o out.csv --map map.png"), "mesh, about 0.5 apart"));
+  const auto columns = columns_of(read("out.csv"));
+  BOOST_REQUIRE(columns[0].size() == 4 * 4 - 1);
+  check_close({columns[2][5], columns[2][10]}, {truth(4, 4, 0), truth(8, 8, 0)}, 0.05);
+}
+
+BOOST_AUTO_TEST_CASE(a_globe_may_be_given_in_space_or_in_degrees) {
+  const std::string faces =
+      "f 1 2 5\nf 2 3 5\nf 3 4 5\nf 4 1 5\nf 1 2 6\nf 2 3 6\nf 3 4 6\nf 4 1 6\n";
+  write("space.obj", "v 2 0 0\nv 0 2 0\nv -2 0 0\nv 0 -2 0\nv 0 0 2\nv 0 0 -2\n" + faces);
+  write("degrees.obj", "v 0 0\nv 90 0\nv 180 0\nv -90 0\nv 0 90\nv 0 -90\n" + faces);
+  write("globe.csv", globe);
+  const std::string command = "krige globe.csv --x lon --y lat --value t --sphere -o - --mesh ";
+  check_close(columns_of(run(command + "space.obj"))[3],
+              columns_of(run(command + "degrees.obj"))[3], 1e-6);
+}
+
 BOOST_AUTO_TEST_CASE(degrees_over_the_globe_get_a_hint) {
-  write("globe.csv", "lon,lat,t\n-170,10,25\n-60,50,8\n0,-40,14\n20,70,-3\n100,0,28\n150,-30,19\n");
+  write("globe.csv", globe);
   const std::string command =
       "gmrf krige globe.csv --x lon --y lat --value t --nodes 200 -o out.csv";
   BOOST_TEST(mentions(shell(command).errors, "use --sphere"));

@@ -149,6 +149,14 @@ BOOST_FIXTURE_TEST_CASE(binary_files_and_every_form_of_vector_are_read, Job) {
   for (const std::string vector : {"h.petsc", "h.csv", "h.mtx"}) {
     check_close(columns_of(table(2, "Q.petsc --mean-only --linear " + vector))[1], exact[1], 1e-7);
   }
+  std::string saved = "\xFF\xFE";  // A spreadsheet's UTF-16, with a title and decimal commas.
+  for (const char c : std::string(
+           "Survey, May\r\nNode;Value;SD\r\n150;1;0,5\r\n9;NA;1\r\n007;2;0,1\r\n150;3;1D0")) {
+    saved += {c, '\0'};
+  }
+  write("saved.csv", saved);
+  check_close(columns_of(solve(2, "Q.mtx --mean-only --observe saved.csv -o -").output).at(1),
+              columns_of(run("solve Q.mtx --observe data.csv -o -"))[1], 1e-7);
   write("short.petsc", chain.binary().substr(0, 5000));
   check_fails("short.petsc", "short.petsc: this PETSc file is cut short");
 }
