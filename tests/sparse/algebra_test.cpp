@@ -3,6 +3,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "common/random_fields.hpp"
+#include "gmrf/support/errors.hpp"
 #include "sparse/components.hpp"
 #include "sparse/echelon.hpp"
 #include "sparse/import.hpp"
@@ -114,6 +115,14 @@ BOOST_AUTO_TEST_CASE(components_are_numbered_by_their_first_nodes) {
   // A stored zero connects nothing.
   const SparseMatrix unlinked = import_symmetric(laplacian(path_graph(4), 0), "the graph", tasks);
   BOOST_TEST(connected_components(unlinked, tasks).parts() == 4);
+}
+
+BOOST_AUTO_TEST_CASE(starts_whose_difference_overflows_are_refused) {
+  const std::vector<Index> starts{2, std::numeric_limits<Index>::min()};
+  SparseView view;
+  view.rows = view.columns = 1;
+  view.starts = starts;
+  BOOST_CHECK_THROW(static_cast<void>(import_matrix(view, "it", tasks)), InvalidInput);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
