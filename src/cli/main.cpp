@@ -108,7 +108,8 @@ void add_inpaint(CLI::App& app, InpaintArguments& arguments, Options& options) {
   add_file(command, "-o,--output", arguments.output,
            "The filled .png, .jpg or .tif; - is standard output")
       ->required();
-  command.add_flag("--invert-mask", arguments.invert_mask, "The mask is zero in the holes")
+  command
+      .add_flag("--invert-mask", arguments.invert_mask, "The holes are drawn on white, or erased")
       ->needs(mask);
   add_count(command, "--grow", arguments.grow, "Widen the holes by this many pixels");
   add_choice(command, "--prior", arguments.settings.prior,

@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(fills_are_rounded_and_clipped_to_the_depth) {
   run("inpaint in.png mask.png --prior thin-plate -o out.png");
   BOOST_TEST(read_row() == (Samples{0, 150, 240, 255, 240, 150, 0}));
   write_row("in.png", {7, 1000, 1, 2, 3, 1003, 65535}, 16);
-  write_row("inverse.png", {9, 255, 0, 0, 0, 255, 255});
+  write_row("inverse.png", {255, 255, 0, 0, 0, 255, 255});
   run("inpaint in.png inverse.png --invert-mask --prior membrane -o - >out.png");
   const Samples row = read_row();
   BOOST_TEST((Samples{row[0], row[1], row[2], row[4], row[5], row[6]}) ==
@@ -98,6 +98,29 @@ BOOST_AUTO_TEST_CASE(masks_may_be_grown_lossy_or_a_layer_of_black_strokes) {
     run("inpaint in.png " + mask + " --prior membrane -o out.tif");
     BOOST_TEST(read_row("out.tif") == ramp, mask);
   }
+}
+
+BOOST_AUTO_TEST_CASE(soft_and_coloured_strokes_mark_holes_on_any_background) {
+  write_row("in.png", {10, 20, 99, 99, 99, 60, 70});
+  write_row("soft.png", {255, 255, 254, 0, 130, 255, 255});
+  write_row("binary.png", {1, 1, 0, 0, 0, 1, 1});
+  write_row("soft.jpg", {250, 255, 0, 0, 60, 255, 247});
+  write_row("erased.png", {0, 255, 50, 255, 0, 200, 0, 0, 90, 1, 0, 255, 7, 255}, 8, true);
+  write_row("two_inks.png", {0, 0, 9, 0, 0, 255, 255, 255, 0, 3, 0, 0, 0, 0}, 8, true);
+  Buffer<std::uint8_t> red_on_white(21, 255);
+  for (const int k : {7, 8, 10, 11, 13, 14}) red_on_white[k] = 0;
+  io::Outputs outputs;
+  io::write_picture(outputs.add(path("red.png")), io::PictureFormat::png,
+                    {7, 1, 3, false, 8, red_on_white});
+  outputs.commit();
+  for (const std::string mask :
+       {"soft.png --invert-mask", "binary.png --invert-mask", "soft.jpg --invert-mask",
+        "erased.png --invert-mask", "red.png --invert-mask", "two_inks.png"}) {
+    run("inpaint in.png " + mask + " --prior thin-plate -o out.png");
+    BOOST_TEST(read_row() == (Samples{10, 20, 30, 40, 50, 60, 70}), mask);
+  }
+  write_row("black.png", Samples(7, 0));
+  check_refused("inpaint in.png black.png --invert-mask -o out.png", "every pixel is missing");
 }
 
 BOOST_AUTO_TEST_CASE(a_mask_that_hides_nearly_everything_gets_a_hint) {

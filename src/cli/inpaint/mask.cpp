@@ -1,5 +1,6 @@
 #include "cli/inpaint/mask.hpp"
 
+#include <array>
 #include <cmath>
 #include <iostream>
 #include <numeric>
@@ -13,33 +14,60 @@ namespace {
 /// A mask that hides more than this share of the pixels was probably drawn the other way round.
 constexpr double suspicious_share = 0.8;
 
-/// The pixels that are neither black nor transparent, or the strokes of a layer that has only black
-/// ones. Compression speckles a JPEG's black, so there it reaches half way to the brightest value.
-Mask marks_of(io::Picture picture, bool is_lossy) {
-  auto* bytes = std::get_if<Mask>(&picture.samples);
-  const auto black = static_cast<std::uint8_t>(is_lossy ? std::ranges::max(*bytes) / 2 : 0);
-  if (bytes != nullptr && picture.channels() == 1) {  // The usual kind, in a loop that vectorises.
-    for (std::uint8_t& sample : *bytes) sample = sample > black ? 1 : 0;
-    return std::move(*bytes);
-  }
+/// Whatever is painted on a transparent layer or, if inverted, erased from an opaque one.
+Mask marks_by_alpha(const io::Picture& picture, bool is_inverted) {
+  const double background = is_inverted ? picture.maximum() : 0;
   Mask marks(picture.pixels());
   for (Index p = 0; p < picture.pixels(); ++p) {
-    bool is_lit = false;
-    for (int c = 0; c < picture.colours; ++c) is_lit = is_lit || std::abs(picture.at(p, c)) > black;
-    marks[p] = is_lit && !picture.is_transparent(p) ? 1 : 0;
+    marks[p] = picture.at(p, picture.colours) != background ? 1 : 0;
   }
-  if (!picture.has_alpha || std::ranges::count(marks, 1) > 0) return marks;
-  Mask strokes(picture.pixels());
-  for (Index p = 0; p < picture.pixels(); ++p) strokes[p] = picture.is_transparent(p) ? 0 : 1;
-  return std::ranges::count(strokes, 0) > 0 ? strokes : marks;
+  return marks;
 }
 
-/// The cells that have a value other than zero.
-Mask marks_of(const io::GeoRaster& raster, const Options& options) {
+/// The pixels that differ from the background. That is black or, if inverted, has each colour's
+/// greatest value. Compression speckles a JPEG's background, so there it reaches half way.
+template <class Sample>
+Mask marks_by_colour(const io::Picture& picture, const Buffer<Sample>& samples, bool is_inverted,
+                     bool is_lossy) {
+  const Index step = picture.channels();
+  const Index count = picture.pixels();
+  std::array<Sample, 3> greatest{};
+  for (int c = 0; c < picture.colours && (is_inverted || is_lossy); ++c) {
+    Sample most = 0;
+    for (Index p = 0; p < count; ++p) most = std::max(most, samples[p * step + c]);
+    greatest[c] = most;
+  }
+  const Sample brightest = std::ranges::max(greatest);
+  const Sample speckle = is_lossy ? brightest / 2 : 0;
+  Mask marks(count, is_inverted && brightest == 0 ? 1 : 0);
+  for (int c = 0; c < picture.colours; ++c) {
+    const Sample background = is_inverted ? greatest[c] : 0;
+    const Sample* values = &samples[c];
+    std::uint8_t* mark = marks.data();
+    for (Index p = 0; p < count; ++p) {
+      const Sample value = values[p * step];
+      const Sample distance = std::max(value, background) - std::min(value, background);
+      mark[p] |= distance > speckle ? 1 : 0;
+    }
+  }
+  return marks;
+}
+
+Mask marks_of(const io::Picture& picture, bool is_inverted, bool is_lossy) {
+  for (Index p = 0; picture.has_alpha && p < picture.pixels(); ++p) {
+    if (picture.is_transparent(p)) return marks_by_alpha(picture, is_inverted);
+  }
+  return std::visit(
+      [&](const auto& all) { return marks_by_colour(picture, all, is_inverted, is_lossy); },
+      picture.samples);
+}
+
+/// The cells that have a value other than zero or, if inverted, the rest.
+Mask marks_of(const io::GeoRaster& raster, bool is_inverted, const Options& options) {
   const Buffer<double> values = raster.read(options);
-  Mask marks(raster.width * raster.height, 0);
+  Mask marks(raster.width * raster.height, is_inverted ? 1 : 0);
   for (Index k = 0; k < std::ssize(values); ++k) {
-    if (std::abs(values[k]) > 0) marks[k / raster.bands] = 1;
+    if (std::abs(values[k]) > 0) marks[k / raster.bands] = is_inverted ? 0 : 1;
   }
   return marks;
 }
@@ -109,19 +137,13 @@ Index count_of(const Mask& mask) {
 
 Marks read_marks(const InpaintArguments& arguments, const Options& options) {
   const io::InputFile file(arguments.mask);
-  Marks marks;
   if (io::is_raster(file)) {
     const io::GeoRaster raster(file);
-    marks = {raster.width, raster.height, marks_of(raster, options)};
-  } else {
-    io::Picture picture = io::read_picture(file, options);
-    marks = {picture.width, picture.height, {}};
-    marks.mask = marks_of(std::move(picture), io::format_of(file) == io::PictureFormat::jpeg);
+    return {raster.width, raster.height, marks_of(raster, arguments.invert_mask, options)};
   }
-  if (arguments.invert_mask) {
-    for (std::uint8_t& mark : marks.mask) mark = 1 - mark;
-  }
-  return marks;
+  const io::Picture picture = io::read_picture(file, options);
+  const bool is_lossy = io::format_of(file) == io::PictureFormat::jpeg;
+  return {picture.width, picture.height, marks_of(picture, arguments.invert_mask, is_lossy)};
 }
 
 Masks find_holes(const Source& source, std::optional<Marks> marks,
