@@ -398,6 +398,33 @@ BOOST_AUTO_TEST_CASE(a_denoised_photograph_has_honest_intervals) {
   }
 }
 
+// The prior alone gives a clear sky too large an sd, and one scale then leaves the rest too small.
+BOOST_AUTO_TEST_CASE(intervals_and_samples_are_honest_in_smooth_and_rough_parts_alike) {
+  constexpr Index side = 200;
+  constexpr Index horizon = 130 * side;
+  constexpr Index samples = 10;
+  Random random(6);
+  std::vector<double> truth(side * side);
+  for (Index p = 0; p < side * side; ++p) {
+    truth[p] = std::normal_distribution<double>(0, p < horizon ? 0.1 : 30)(random);
+  }
+  const Inpainting result =
+      inpaint({truth, side, side}, numpy_half_mask(side * side), {.sd = true, .samples = samples});
+  const Index sky = std::ranges::lower_bound(result.pixels, horizon) - result.pixels.begin();
+  for (const auto& [begin, end] : {std::pair{Index{0}, sky}, {sky, std::ssize(result.pixels)}}) {
+    double covered = 0;
+    double squares = 0;
+    for (Index k = begin; k < end; ++k) {
+      covered += std::abs(result.mean[k] - truth[result.pixels[k]]) <= 1.96 * result.sd[k] ? 1 : 0;
+      for (const std::vector<double>& sample : result.samples) {
+        squares += std::pow((sample[k] - result.mean[k]) / result.sd[k], 2) / samples;
+      }
+    }
+    BOOST_TEST(std::abs(covered / (end - begin) - 0.95) < 0.04);
+    BOOST_TEST(std::abs(squares / (end - begin) - 1) < 0.05);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_example_beats_scikit_image_with_honest_intervals) {
   const io::Picture picture = load(GMRF_EXAMPLE_PHOTOGRAPH);
   BOOST_TEST(gain_over_biharmonic(picture, numpy_half_mask(picture.pixels()), 32.59) > 1);

@@ -15,6 +15,13 @@ constexpr double normal_quantile = 1.959964;
 /// Hidden pixels enough to fix the coverage to about a point.
 constexpr Index enough_hidden = 4000;
 
+/// The hidden pixels are ranked by their sd and grouped at these shares. The groups narrow towards
+/// the edges, where the sd changes fastest.
+constexpr std::array group_ends{0.5, 0.75, 0.88, 1.0};
+
+/// Fewer independent errors than this would leave too few in a group's tail.
+constexpr double least_to_group = 1000;
+
 /// A mask is scattered if more than this share of the known pixels touch a hole. Hiding one known
 /// pixel in so many then leaves its density nearly as it was.
 constexpr double scattered_share = 0.5;
@@ -41,12 +48,17 @@ class Trial {
       : mask(missing.begin(), missing.end()),
         holes_(holes),
         known_(std::ssize(missing) - holes.size()) {
-    if (touching_pixels() <= scattered_share * known_) hide_copies();
+    const double touching = touching_pixels();
+    if (touching <= scattered_share * known_) hide_copies();
+    const double share = hidden.empty() ? 1 : std::min(1.0, touching / holes.size());
     if (hidden.empty()) hide_scattered();
+    independent = share * hidden.size();
   }
 
   Buffer<std::uint8_t> mask;
   std::vector<Index> hidden;
+  /// Roughly how many of their errors are independent: a wide hole counts for its perimeter.
+  double independent;
 
  private:
   /// The pixel dx to the right and dy below, if it is still known; otherwise −1.
@@ -116,22 +128,35 @@ class Trial {
   Index known_;
 };
 
-/// The hidden pixels' errors over the sds that a prior of unit scale gives, a column each.
-Eigen::MatrixXd standardised_errors(const Levels& image, const Trial& trial, InpaintPrior kind,
-                                    const Options& options, Tasks& tasks) {
+/// How the hidden pixels were filled.
+struct Outcome {
+  Eigen::MatrixXd errors;   ///< A column for each.
+  std::vector<double> sds;  ///< By a prior of unit scale.
+};
+
+Outcome fill_hidden(const Levels& image, const Trial& trial, InpaintPrior kind,
+                    const Options& options, Tasks& tasks) {
   const HoleLayout layout({image.height, image.width, trial.mask, tasks}, kind, options, tasks);
   const Holes& holes = layout.holes;
   const Posterior posterior(image, layout, trial.mask, 0, options, tasks);
   const Buffer<double> variances = posterior.variances();
-  Eigen::MatrixXd errors(image.channels, trial.hidden.size());
-  for (Index k = 0; k < errors.cols(); ++k) {
+  const Index count = std::ssize(trial.hidden);
+  Outcome outcome{Eigen::MatrixXd(image.channels, count), std::vector<double>(count)};
+  for (Index k = 0; k < count; ++k) {
     const Node node = holes.node_from(trial.hidden[k] % image.width, trial.hidden[k] / image.width);
+    outcome.sds[k] = std::sqrt(variances[node]);
     for (Index c = 0; c < image.channels; ++c) {
-      errors(c, k) =
-          (image.at(trial.hidden[k], c) - posterior.means()(node, c)) / std::sqrt(variances[node]);
+      outcome.errors(c, k) = image.at(trial.hidden[k], c) - posterior.means()(node, c);
     }
   }
-  return errors;
+  return outcome;
+}
+
+/// Errors have heavy tails, so this quantile sets their scale and not their variance.
+double upper_quantile(std::vector<double>& sizes) {
+  const auto quantile = sizes.begin() + static_cast<Index>(coverage * sizes.size());
+  std::ranges::nth_element(sizes, quantile);
+  return *quantile;
 }
 
 /// R with RRᵀ = S, less its negative part. The colours of a grey photograph make S singular.
@@ -145,22 +170,51 @@ double nudge_sign(Index k) { return scramble(k) % 2 == 0 ? 1 : -1; }
 
 }  // namespace
 
-std::vector<double> calibrate(const Levels& image, const Holes& holes,
-                              std::span<const std::uint8_t> missing, InpaintPrior kind,
-                              const Options& options, Tasks& tasks) {
-  const Eigen::MatrixXd errors =
-      standardised_errors(image, Trial(holes, missing), kind, options, tasks);
+SizeCurve::SizeCurve(std::span<const double> sds, std::span<const double> errors) {
+  std::vector<std::pair<double, double>> ranked(sds.size());
+  for (std::size_t k = 0; k < sds.size(); ++k) ranked[k] = {sds[k], errors[k] / sds[k]};
+  std::vector<Knot> knots;
+  auto first = ranked.begin();
+  for (const double bound : group_ends) {
+    const auto last = ranked.begin() + static_cast<Index>(bound * ranked.size());
+    const auto middle = first + (last - first) / 2;
+    std::nth_element(first, last, ranked.end());
+    std::nth_element(first, middle, last);
+    std::vector<double> ratios;
+    for (; first != last; ++first) ratios.push_back(first->second);
+    const double ratio = upper_quantile(ratios);
+    if (ratio == 0) return;
+    knots.push_back({middle->first, ratio * middle->first});
+  }
+  knots_ = std::move(knots);
+}
+
+double SizeCurve::operator()(double sd) const {
+  const auto above = std::ranges::upper_bound(knots_, sd, {}, &Knot::sd);
+  if (above == knots_.begin()) return sd / above->sd * above->size;
+  const Knot& below = above[-1];
+  if (above == knots_.end()) return sd / below.sd * below.size;
+  return std::lerp(below.size, above->size, (sd - below.sd) / (above->sd - below.sd));
+}
+
+Calibration calibrate(const Levels& image, const Holes& holes,
+                      std::span<const std::uint8_t> missing, InpaintPrior kind,
+                      const Options& options, Tasks& tasks) {
+  const Trial trial(holes, missing);
+  auto [errors, sds] = fill_hidden(image, trial, kind, options, tasks);
+  std::vector<double> sizes(sds.size());
+  Calibration result;
+  if (kind == InpaintPrior::adaptive && trial.independent >= least_to_group) {
+    for (Index k = 0; k < errors.cols(); ++k) sizes[k] = errors.col(k).norm();
+    result.size = SizeCurve(sds, sizes);
+  }
+  for (Index k = 0; k < errors.cols(); ++k) errors.col(k) /= result.size(sds[k]);
   const Eigen::MatrixXd root = square_root(errors.lazyProduct(errors.transpose()));
-  std::vector<double> result;
-  std::vector<double> sizes(errors.cols());
   for (Index c = 0; c < errors.rows(); ++c) {
-    // Errors have heavy tails, so their quantile sets the scale and not their variance.
     for (Index k = 0; k < errors.cols(); ++k) sizes[k] = std::abs(errors(c, k));
-    const auto quantile = sizes.begin() + static_cast<Index>(coverage * sizes.size());
-    std::ranges::nth_element(sizes, quantile);
     const double length = root.row(c).norm();
-    const double scale = length > 0 ? *quantile / normal_quantile / length : 0;
-    for (Index d = 0; d < errors.rows(); ++d) result.push_back(scale * root(c, d));
+    const double scale = length > 0 ? upper_quantile(sizes) / normal_quantile / length : 0;
+    for (Index d = 0; d < errors.rows(); ++d) result.root.push_back(scale * root(c, d));
   }
   return result;
 }

@@ -23,29 +23,47 @@ std::vector<double> by_pixel(const Columns& shape, Tasks& tasks, const Value& va
   return values;
 }
 
-/// `root` is R, row by row, for a covariance RRᵀ between the channels.
-std::vector<double> sds(const Posterior& posterior, const Levels& image,
-                        const std::vector<double>& root, Tasks& tasks) {
-  std::vector<double> scales;
-  for (auto row = root.begin(); row != root.end(); row += image.channels) {
-    scales.push_back(image.unit() *
-                     std::sqrt(std::inner_product(row, row + image.channels, row, 0.0)));
-  }
-  const Buffer<double> variances = posterior.variances();
-  return by_pixel(posterior.means(), tasks,
-                  [&](Index node, Index c) { return scales[c] * std::sqrt(variances[node]); });
-}
+/// A posterior's spread after calibration, in the image's units.
+class Spread {
+ public:
+  Spread(const Posterior& posterior, const Levels& image, Calibration calibration, Tasks& tasks)
+      : posterior_(posterior),
+        image_(image),
+        calibration_(std::move(calibration)),
+        variances_(posterior.variances()),
+        tasks_(tasks) {}
 
-std::vector<double> sample(const Columns& means, const Columns& deviations, const Levels& image,
-                           const std::vector<double>& root, Tasks& tasks) {
-  return by_pixel(means, tasks, [&](Index node, Index c) {
-    double level = means(node, c);
-    for (Index d = 0; d < image.channels; ++d) {
-      level += root[c * image.channels + d] * deviations(node, d);
+  [[nodiscard]] std::vector<double> sds() const {
+    const std::vector<double>& root = calibration_.root;
+    std::vector<double> scales;
+    for (auto row = root.begin(); row != root.end(); row += image_.channels) {
+      scales.push_back(image_.unit() *
+                       std::sqrt(std::inner_product(row, row + image_.channels, row, 0.0)));
     }
-    return image.in_units(level, c);
-  });
-}
+    return by_pixel(posterior_.means(), tasks_, [&](Index node, Index c) {
+      return scales[c] * calibration_.size(std::sqrt(variances_[node]));
+    });
+  }
+
+  [[nodiscard]] std::vector<double> sample(std::uint64_t seed, Index number) const {
+    const Columns deviations = posterior_.draw(seed, number);
+    return by_pixel(deviations, tasks_, [&](Index node, Index c) {
+      double mixed = 0;
+      for (Index d = 0; d < image_.channels; ++d) {
+        mixed += calibration_.root[c * image_.channels + d] * deviations(node, d);
+      }
+      const double sd = std::sqrt(variances_[node]);
+      return image_.in_units(posterior_.means()(node, c) + calibration_.size(sd) / sd * mixed, c);
+    });
+  }
+
+ private:
+  const Posterior& posterior_;
+  const Levels& image_;
+  Calibration calibration_;
+  Buffer<double> variances_;
+  Tasks& tasks_;
+};
 
 }  // namespace
 
@@ -85,9 +103,9 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
     throw InvalidInput("one known pixel says nothing about the image's variance");
   }
   // A trial comes first, so that its factor is gone before the real one is made.
-  std::vector<double> root;
+  Calibration calibration;
   if (needs_spread && noise == 0)
-    root = calibrate(levels, holes, missing, settings.prior, options, tasks);
+    calibration = calibrate(levels, holes, missing, settings.prior, options, tasks);
   result.pixels = holes.pixels();
   std::optional<HoleLayout> own_layout;
   if (own_holes)
@@ -95,14 +113,14 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
   std::optional<NoiseTrial> trial;
   if (needs_spread && noise > 0) trial.emplace(levels, *layout, missing, noise, options, tasks);
   const Posterior posterior(levels, *layout, missing, noise, options, tasks);
-  if (trial) root = trial->calibrate(posterior);
+  if (trial) calibration.root = trial->calibrate(posterior);
   const Columns& means = posterior.means();
   result.mean = by_pixel(means, tasks,
                          [&](Index node, Index c) { return levels.in_units(means(node, c), c); });
-  if (settings.sd) result.sd = sds(posterior, levels, root, tasks);
-  for (Index s = 0; s < settings.samples; ++s) {
-    result.samples[s] = sample(means, posterior.draw(settings.seed, s), levels, root, tasks);
-  }
+  if (!needs_spread) return result;
+  const Spread spread(posterior, levels, std::move(calibration), tasks);
+  if (settings.sd) result.sd = spread.sds();
+  for (Index s = 0; s < settings.samples; ++s) result.samples[s] = spread.sample(settings.seed, s);
   return result;
 }
 
