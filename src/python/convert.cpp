@@ -147,7 +147,8 @@ SymmetricView symmetric(nb::handle value, const char* name, nb::handle triangle)
 }
 
 int position_among(nb::handle value, const char* name, std::span<const char* const> names) {
-  const std::string_view given = nb::isinstance<nb::str>(value) ? nb::str(value).c_str() : "";
+  const std::string_view given =
+      nb::isinstance<nb::str>(value) ? nb::borrow<nb::str>(value).c_str() : "";
   const auto found = std::find(names.begin(), names.end(), given);
   if (found != names.end()) return static_cast<int>(found - names.begin());
   std::string message =

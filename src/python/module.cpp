@@ -32,6 +32,10 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     raise_as("Cancelled", error);
   } catch (const Error& error) {
     raise_as("Error", error);
+  } catch (const nb::cast_error&) {  // Arguments are checked first, so it is a callback's result.
+    PyErr_SetString(PyExc_TypeError,
+                    "a function returned the wrong type: a model's coefficients must be a sequence "
+                    "of numbers, and a log determinant or a prior one number");
   }
 }
 

@@ -1,5 +1,6 @@
 """Whatever is passed is converted or refused with a message that names it."""
 
+import enum
 import tracemalloc
 
 import gmrf
@@ -141,6 +142,21 @@ def test_a_bad_precision_is_refused(precision, error, message):
 def test_a_bad_argument_is_refused(call, error, message):
     with pytest.raises(error, match=message):
         call(gmrf.Field(TRIDIAGONAL))
+
+
+def test_a_choice_may_be_any_kind_of_string():
+    class Triangle(str, enum.Enum):
+        LOWER = "lower"
+
+    for lower in (np.str_("lower"), Triangle.LOWER):
+        factor = gmrf.Cholesky([[2, 0], [1, 2]], triangle=lower)
+        assert factor.log_determinant() == pytest.approx(np.log(3))
+
+
+@pytest.mark.parametrize("result", [None, 1.0, ["1"]])
+def test_a_callback_with_a_wrong_result_is_refused(result):
+    with pytest.raises(TypeError, match="coefficients must be a sequence of numbers"):
+        gmrf.models.linear([TRIDIAGONAL], lambda theta: result, []).precision()
 
 
 def test_the_memory_limit_is_a_memory_error():

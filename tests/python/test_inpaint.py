@@ -28,6 +28,13 @@ def test_nan_and_masks_mark_holes_and_samples_spread_by_the_sd():
     assert_close(fill.samples.std(axis=0)[~known] / fill.sd[~known], np.ones(15), 0.1)
 
 
+def test_a_gap_in_one_channel_leaves_the_others_alone():
+    image = np.array([[[0, 1], [np.nan, 50], [4, 3], [9, 9]]])
+    fill = gmrf.inpaint(image, prior="membrane", sd=True, samples=1)
+    assert_close(fill.mean[0, 1], [2, 50])
+    assert fill.sd[0, 1, 0] > 0 and fill.sd[0, 1, 1] == 0 and fill.samples[0, 0, 1, 1] == 50
+
+
 def test_an_image_without_holes_is_returned_and_a_wrong_mask_refused():
     assert_close(gmrf.inpaint(np.eye(3)).mean, np.eye(3))
     with pytest.raises(gmrf.InvalidInput, match=r"missing has shape \(3, 2\)"):

@@ -25,8 +25,9 @@ def inpaint(
 ) -> Inpainting:
     """Fills the holes of an image with the axes (row, column) or (row, column, channel).
 
-    A pixel is missing where `missing` is not zero; without that, where it is NaN or masked. With
-    `sd`, the fill's standard deviation is computed too, and `samples` fills are drawn from `seed`.
+    A pixel is missing where `missing` is not zero; without that, where it is NaN or masked, and
+    then its other channels keep their values. With `sd`, the fill's standard deviation is computed
+    too, and `samples` fills are drawn from `seed`.
     If `noise`, the standard deviation of the known pixels' errors, is given, they are denoised.
     """
     pixels, mask = _arrays.image_and_mask(image, missing)
@@ -34,9 +35,14 @@ def inpaint(
         np.atleast_3d(pixels), mask, prior, sd, samples, seed, noise, options, progress
     )
 
+    gaps = None
+    if missing is None and noise == 0 and pixels.ndim == 3:
+        gaps = np.isnan(pixels.reshape(mask.size, -1)[holes])
+
     def paste(values: Floats, target: Floats) -> Floats:
         if holes.size:
-            target.reshape(mask.size, -1)[holes] = values.reshape(holes.size, -1)
+            rows, new = target.reshape(mask.size, -1), values.reshape(holes.size, -1)
+            rows[holes] = new if gaps is None else np.where(gaps, new, rows[holes])
         return target
 
     fills = np.repeat(pixels[np.newaxis], len(draws), axis=0)
