@@ -38,7 +38,7 @@ gmrf_test(workflows gmrf_io)
 target_compile_definitions(test_workflows PRIVATE
   GMRF_EXAMPLE_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/chelsea.png")
 find_package(nlohmann_json REQUIRED)
-gmrf_test(cli gmrf_io nlohmann_json::nlohmann_json)
+gmrf_test(cli gmrf_io nlohmann_json::nlohmann_json TIFF::TIFF)
 target_compile_definitions(test_cli PRIVATE GMRF_PROGRAM_FOLDER="$<TARGET_FILE_DIR:gmrf_cli>")
 add_dependencies(test_cli gmrf_cli)
 find_package(GDAL MODULE QUIET)

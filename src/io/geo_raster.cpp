@@ -116,6 +116,11 @@ GeoRaster::GeoRaster(const InputFile& file) : file_(file) {
     if (GMRF_GDAL(GDALDataTypeIsConversionLossy)(type, GDT_Float64) != 0) {
       file.refuse("complex numbers and 64-bit integers cannot be filled");
     }
+    // An older GDAL reads them as unsigned, and says so only here.
+    const char* kind = GMRF_GDAL(GDALGetMetadataItem)(band, "PIXELTYPE", "IMAGE_STRUCTURE");
+    if (type == GDT_Byte && kind != nullptr && std::string_view(kind) == "SIGNEDBYTE") {
+      file.refuse("signed bytes need GDAL 3.7 or later; convert them to 16 bits first");
+    }
     if (GMRF_GDAL(GDALGetRasterColorInterpretation)(band) == GCI_PaletteIndex) {
       file.refuse("the cells are classes with a colour table, which cannot be interpolated");
     }

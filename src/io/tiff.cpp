@@ -53,6 +53,16 @@ class Reader {
     return std::ranges::any_of(raster_tags, has) || !is_picture || has_bands;
   }
 
+  /// It leaves the reader at the last.
+  [[nodiscard]] int count_pages() {
+    int pages = 1;
+    while (TIFFReadDirectory(tiff_.get()) == 1) {
+      const auto kind = get<std::uint32_t>(TIFFTAG_SUBFILETYPE);
+      if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) ++pages;
+    }
+    return pages;
+  }
+
   [[nodiscard]] Picture read(const Options& options) {
     if (get(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_SEPARATED) {
       file_.refuse("the TIFF is neither grey nor RGB; convert it from CMYK first");
@@ -209,6 +219,8 @@ void write_tags(TIFF* tiff, const Picture& picture) {
 }  // namespace
 
 bool is_raster_tiff(const InputFile& file) { return Reader(file).is_raster(); }
+
+int count_tiff_pages(const InputFile& file) { return Reader(file).count_pages(); }
 
 Picture read_tiff(const InputFile& file, const Options& options) {
   Reader reader(file);

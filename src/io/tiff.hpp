@@ -10,6 +10,10 @@ namespace gmrf::io {
 /// numbers of another kind. @throws InvalidInput if it is no valid TIFF.
 [[nodiscard]] bool is_raster_tiff(const InputFile& file);
 
+/// The number of images, not counting thumbnails, overviews and masks.
+/// @throws InvalidInput if it is no valid TIFF.
+[[nodiscard]] int count_tiff_pages(const InputFile& file);
+
 /// The first image, in its stored orientation. Grey and RGB samples of 8 or 16 bits, or floats of
 /// 32, are kept as they are; other kinds of picture become 8-bit RGB.
 /// @throws InvalidInput, MemoryLimitExceeded

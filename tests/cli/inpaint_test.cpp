@@ -1,3 +1,5 @@
+#include <tiffio.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -159,8 +161,10 @@ BOOST_AUTO_TEST_CASE(a_mask_and_a_gap_in_one_channel_are_both_filled) {
     io::write_picture(outputs.add(path("in.tif")), io::PictureFormat::tiff,
                       {50, 1, 3, false, 32, damaged});
     outputs.commit();
-    run("inpaint in.tif dot.png --prior membrane -o out.tif");
+    run("inpaint in.tif dot.png --prior membrane -o out.tif --sd sd.tif");
     BOOST_TEST(samples_of<float>(io::read_picture(io::InputFile(path("out.tif")), {})) == ramp);
+    const auto sds = samples_of<float>(io::read_picture(io::InputFile(path("sd.tif")), {}));
+    BOOST_TEST(sds[91] == 0);
   }
 }
 
@@ -205,6 +209,32 @@ BOOST_AUTO_TEST_CASE(a_raster_keeps_its_place_and_no_fill_stands_for_no_data,
     BOOST_TEST(io::is_raster(io::InputFile(path(name))));
   }
   check_refused("inpaint in.asc -o out.png", "must end in .tif");
+}
+
+BOOST_AUTO_TEST_CASE(further_pages_get_a_note_and_thumbnails_do_not) {
+  write_row("in.tif", {10, 20, 99, 99, 99, 60, 70});
+  const std::string note = "gmrf: note: in.tif has 2 pages, and the output only the first\n";
+  for (const int kind : {FILETYPE_REDUCEDIMAGE, FILETYPE_PAGE}) {
+    TIFF* tiff = TIFFOpen(path("in.tif").c_str(), "a");
+    TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, kind);
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, 1);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, 1);
+    std::uint8_t pixel = 0;
+    TIFFWriteScanline(tiff, &pixel, 0, 0);
+    TIFFClose(tiff);
+    const Outcome outcome = shell("gmrf inpaint in.tif mask.png --prior membrane -o out.png");
+    BOOST_TEST(outcome.errors == (kind == FILETYPE_PAGE ? note : ""));
+    BOOST_TEST(read_row() == (Samples{10, 20, 30, 40, 50, 60, 70}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(signed_bytes_are_never_taken_for_unsigned,
+                     *boost::unit_test::precondition(has_gdal)) {
+  write("in.bil", "\xFE\x63\x04");
+  write("in.hdr", "NROWS 1\nNCOLS 3\nNBITS 8\nPIXELTYPE SIGNEDINT\nNODATA 99\n");
+  const Outcome outcome = shell("gmrf inpaint in.bil --prior membrane -o out.tif");
+  if (mentions(outcome.errors, "signed bytes need GDAL 3.7")) return;
+  BOOST_TEST((io::GeoRaster(io::InputFile(path("out.tif"))).read({}) == Buffer<double>{-2, 1, 4}));
 }
 
 BOOST_AUTO_TEST_CASE(bad_input_is_refused) {

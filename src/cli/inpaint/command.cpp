@@ -103,9 +103,11 @@ void run_inpaint(const InpaintArguments& arguments, const Options& options) {
 
   monitor.enter(Stage::write);
   io::Raster sds{image.width, image.height, static_cast<int>(image.channels), {}};
-  if (sd.file != nullptr || panels.file != nullptr)
+  if (sd.file != nullptr || panels.file != nullptr) {
     sds.values.resize(masks.missing.size() * image.channels);
-  result.paste(result.sd, sds.values);
+    for_changes(image, result, result.sd, masks,
+                [&](Index p, int c, double value) { sds.values[p * image.channels + c] = value; });
+  }
   const auto write_sds = [&] {
     if (sd.file != nullptr && sd.format == io::PictureFormat::tiff) {
       source->write_numbers(*sd.file, sds);

@@ -1,6 +1,7 @@
 #include "cli/inpaint/source.hpp"
 
 #include <cmath>
+#include <iostream>
 #include <mutex>
 
 #include "gmrf/support/errors.hpp"
@@ -9,19 +10,6 @@
 
 namespace gmrf::cli {
 namespace {
-
-/// change(pixel, channel, value) for each of `values` that replaces one of the image's.
-template <class Change>
-void for_changes(const ImageView& image, const Inpainting& result,
-                 const std::vector<double>& values, const Masks& masks, const Change& change) {
-  const double* value = values.data();
-  for (const Index p : result.pixels) {
-    const bool is_whole = masks.incomplete.empty() || masks.incomplete[p] == 0;
-    for (int c = 0; c < image.channels; ++c, ++value) {
-      if (is_whole || !std::isfinite(image.at(p, c))) change(p, c, *value);
-    }
-  }
-}
 
 /// If every transparent pixel is missing, they were erased, and their fill should show.
 /// Otherwise transparency is part of the picture.
@@ -121,6 +109,11 @@ class RasterSource final : public Source {
 
 std::unique_ptr<Source> Source::open(const std::string& path, const Options& options) {
   const io::InputFile file(path);
+  const int pages = io::format_of(file) == io::PictureFormat::tiff ? io::count_tiff_pages(file) : 1;
+  if (pages > 1) {
+    std::cerr << "gmrf: note: " + file.name() + " has " + std::to_string(pages) +
+                     " pages, and the output only the first\n";
+  }
   if (io::is_raster(file)) return std::make_unique<RasterSource>(file, options);
   return std::make_unique<PictureSource>(file, options);
 }

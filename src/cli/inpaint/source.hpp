@@ -1,6 +1,7 @@
 // The image that is filled, whether a picture or a georeferenced raster.
 #pragma once
 
+#include <cmath>
 #include <memory>
 
 #include "gmrf/workflows/inpaint.hpp"
@@ -16,6 +17,20 @@ struct Masks {
   /// Those of the missing pixels that keep their finite channels. It may be empty.
   Mask incomplete;
 };
+
+/// change(pixel, channel, value) for each of `values`, one of the lists in `result`, that replaces
+/// one of the image's.
+template <class Change>
+void for_changes(const ImageView& image, const Inpainting& result,
+                 const std::vector<double>& values, const Masks& masks, const Change& change) {
+  const double* value = values.data();
+  for (const Index p : result.pixels) {
+    const bool is_whole = masks.incomplete.empty() || masks.incomplete[p] == 0;
+    for (int c = 0; c < image.channels; ++c, ++value) {
+      if (is_whole || !std::isfinite(image.at(p, c))) change(p, c, *value);
+    }
+  }
+}
 
 class Source {
  public:
