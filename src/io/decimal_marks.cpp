@@ -63,11 +63,10 @@ std::string ungrouped(std::string_view cell, char thousands) {
 }
 
 void DecimalMarks::note(std::string_view number) {
-  // Most numbers tell nothing new.
-  if (number.find(',') == nowhere) {
-    const std::size_t at = number.rfind('.');
-    if (at == nowhere || (!point_.decimal.empty() && number.size() - at != 4)) return;
-  }
+  // Most numbers tell nothing new: they have no mark, or one more decimal point.
+  int weight = 0;
+  for (const char c : number) weight += c == '.' ? 1 : c == ',' ? 2 : 0;
+  if (weight == 0 || (weight == 1 && !point_.decimal.empty())) return;
   const Grouping grouping(number);
   const auto uses_of = [&](char mark) -> Uses& { return mark == '.' ? point_ : comma_; };
   if (grouping.is_doubtful()) return keep_first(uses_of(grouping.mark[0]).doubtful, number);

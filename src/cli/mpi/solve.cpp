@@ -17,6 +17,9 @@ using cli::Stage;
 /// What a value takes until it is written: itself and its text.
 constexpr double bytes_per_value = 32;
 
+/// What a sample takes on each rank besides its values: a PETSc vector's own records.
+constexpr double bytes_per_vector = 2048;
+
 struct Answers {
   std::vector<Column> columns;
   nlohmann::ordered_json report;
@@ -92,9 +95,10 @@ Answers answer(const Ranks& ranks, const DistributedField& field, const SolveArg
     answers.remark = "only the mean was written: " + cause;
   }
   ranks.together([&] {
-    require_memory("drawing " + std::to_string(arguments.samples) + " samples",
-                   bytes_per_value * field.size() / ranks.count() * arguments.samples,
-                   arguments.variances.tiles);
+    require_memory(
+        "drawing " + std::to_string(arguments.samples) + " samples",
+        (bytes_per_value * field.size() / ranks.count() + bytes_per_vector) * arguments.samples,
+        arguments.variances.tiles);
   });
 
   monitor.enter(Stage::solve);
