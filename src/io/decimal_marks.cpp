@@ -93,6 +93,11 @@ bool DecimalMarks::needs_more(char separator) const {
   return is_open(comma_) || (is_open(point_) && separator != ',');
 }
 
+bool DecimalMarks::may_be_codes() const {
+  return point_.decimal.empty() && comma_.decimal.empty() &&
+         (!point_.grouping.empty() || !comma_.grouping.empty());
+}
+
 std::optional<char> DecimalMarks::thousands(char separator) const {
   if (!comma_.grouping.empty() && comma_.decimal.empty() && point_.grouping.empty()) return ',';
   if (!point_.grouping.empty() && point_.decimal.empty() && comma_.grouping.empty()) return '.';

@@ -22,6 +22,9 @@ class DecimalMarks {
   /// Whether the answer depends on numbers that were not noted, in a file with this separator.
   [[nodiscard]] bool needs_more(char separator) const;
 
+  /// Whether there are groups but never a fraction, as in a code 12.345.678 or a list 101,102,103.
+  [[nodiscard]] bool may_be_codes() const;
+
   /// The mark of thousands in numbers such as 1,250 and 1.250, or '\0' if theirs is decimal.
   /// Nothing if the file does not show which, or has both decimal marks.
   [[nodiscard]] std::optional<char> thousands(char separator) const;

@@ -210,6 +210,9 @@ std::vector<std::optional<DecimalMarks>> Table::survey() const {
       }
     }
   }
+  for (std::optional<DecimalMarks>& column : columns) {
+    if (column && column->may_be_codes()) column.reset();
+  }
   return columns;
 }
 
@@ -222,7 +225,9 @@ std::vector<std::optional<char>> Table::thousands_marks() const {
   const std::optional<char> common = all.thousands(layout_.separator);
   std::vector<std::optional<char>> marks(columns.size());
   for (std::size_t k = 0; k < columns.size(); ++k) {
-    if (columns[k]) marks[k] = common ? common : columns[k]->thousands(layout_.separator);
+    if (!columns[k]) continue;
+    // Where columns disagree, only semicolons make 1,2 more likely a number than a list.
+    marks[k] = common || layout_.separator != ';' ? common : columns[k]->thousands(';');
   }
   return marks;
 }

@@ -171,6 +171,8 @@ BOOST_AUTO_TEST_CASE(a_table_with_a_header_is_repeated_as_plain_csv) {
              "\"#\",x,zip,key,lot,sd\n\"#1\",0.5,\"01001\",\"1234567890123456\",12D3,0.5\n");
   BOOST_TEST(repeated("x;cost;lots\n\u22121,5D+01;1.250;1,2\n2;2.000,5;none\n") ==
              "x,cost,lots,sd\n-1.5e+01,1250,\"1,2\",-15\n2,2000.5,none,2\n");
+  BOOST_TEST(repeated("x,key\n1.250,12.345.678\n") == "x,key,sd\n1.250,12.345.678,1.25\n");
+  BOOST_TEST(repeated("x,lots\n1.5,\"1,2\"\n") == "x,lots,sd\n1.5,\"1,2\",1.5\n");
   BOOST_TEST(repeated("x\tcost\n2\t1,250\n") == "x,cost,sd\n2,\"1,250\",2\n");
   BOOST_TEST(mentions(refusal([&] { repeated("East\n1\n"); }),
                       "t.csv:1: there is no column \"x\" among \"East\""));
