@@ -82,7 +82,7 @@ class Reader {
 
   [[nodiscard]] Columns columns(Index rows, Index channels, Tasks& tasks) {
     const Index count = integer();
-    if (count == 0) return {};
+    if (count == 0 || rows == 0) return {};
     expect(count == 1 || count == channels);
     const Buffer<double> values = raw<double>(rows * count);
     const MatrixView view(values.data(), rows, count, rows);
@@ -136,8 +136,12 @@ std::shared_ptr<const Numbering> read_numbering(Reader& reader, Node size) {
 Constraints read_constraints(Reader& reader, const Definition& definition, Tasks& tasks) {
   Equations equations{reader.sparse(definition.free_size(), false, tasks), {}, {}};
   const Index count = equations.rows.columns();
+  equations.targets = reader.columns(count, definition.channels, tasks);
+  equations.magnitudes = reader.columns(count, definition.channels, tasks);
+  // One column serves every channel, so their number alone makes nothing larger.
+  const auto width = std::max<Index>({1, equations.targets.columns, equations.magnitudes.columns});
   for (Columns* part : {&equations.targets, &equations.magnitudes}) {
-    *part = {reader.columns(count, definition.channels, tasks), count, definition.channels, tasks};
+    *part = {*part, count, width, tasks};
   }
   return reduce_equations(std::move(equations));
 }
