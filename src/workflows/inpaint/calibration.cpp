@@ -146,7 +146,7 @@ Outcome fill_hidden(const Levels& image, const Trial& trial, InpaintPrior kind,
     const Node node = holes.node_from(trial.hidden[k] % image.width, trial.hidden[k] / image.width);
     outcome.sds[k] = std::sqrt(variances[node]);
     for (Index c = 0; c < image.channels; ++c) {
-      outcome.errors(c, k) = image.at(trial.hidden[k], c) - posterior.means()(node, c);
+      outcome.errors(c, k) = image.level(trial.hidden[k], c) - posterior.means()(node, c);
     }
   }
   return outcome;
@@ -226,7 +226,7 @@ NoiseTrial::NoiseTrial(const Levels& image, const HoleLayout& layout,
   const Index channels = image.channels;
   std::vector<double> values(means_.size());
   for (Index k = 0; k < std::ssize(values); ++k) {
-    values[k] = image.at(k / channels, k % channels) + nudge_share * noise * nudge_sign(k);
+    values[k] = image.level(k / channels, k % channels) + nudge_share * noise * nudge_sign(k);
   }
   const Levels nudged({values, image.height, image.width, channels}, missing, tasks);
   const Posterior posterior(nudged, layout, missing, noise / nudged.unit(), options, tasks);
@@ -251,7 +251,7 @@ std::vector<double> NoiseTrial::calibrate(const Posterior& posterior) const {
     if (missing_[p] != 0) continue;
     for (Index c = 0; c < channels; ++c) {
       const double mean = posterior.means()(p, c);
-      residual[c] = image_.at(p, c) - mean;
+      residual[c] = image_.level(p, c) - mean;
       response[c] = (means_[p * channels + c] - mean) / nudge_share;
       removed[c] = noise_ * nudge_sign(p * channels + c) - response[c];
     }

@@ -14,8 +14,8 @@ class Levels : public ImageView {
   /// @throws InvalidInput if the sizes disagree, a known value is not finite or none is known.
   Levels(const ImageView& image, std::span<const std::uint8_t> missing, Tasks& tasks);
 
-  [[nodiscard]] double at(Index pixel, Index channel) const {
-    return (ImageView::at(pixel, channel) - lowest_[channel]) * gain_;
+  [[nodiscard]] double level(Index pixel, Index channel) const {
+    return (at(pixel, channel) - lowest_[channel]) * gain_;
   }
 
   /// Writes one channel of a box within the image to rows that lie `row_step` apart.
@@ -23,8 +23,8 @@ class Levels : public ImageView {
 
   /// One level in the image's units.
   [[nodiscard]] double unit() const { return 1 / gain_; }
-  [[nodiscard]] double in_units(double level, Index channel) const {
-    return level / gain_ + lowest_[channel];
+  [[nodiscard]] double in_units(double value, Index channel) const {
+    return value / gain_ + lowest_[channel];
   }
 
  private:

@@ -70,7 +70,7 @@ void Posterior::add_measurements() {
       const Index diagonal =
           precision_.pattern->starts[p] + std::popcount(holes_.neighbours(p) & earlier);
       precision_.values[diagonal] += 1;
-      for (Index c = 0; c < image_.channels; ++c) means_(p, c) += image_.at(p, c);
+      for (Index c = 0; c < image_.channels; ++c) means_(p, c) += image_.level(p, c);
     }
   });
 }
@@ -112,7 +112,7 @@ double Posterior::likelier_weight(double weight) const {
   const double energy = sum_over(holes_.size(), tasks_, [&](Index p) {
     double sum = 0;
     for (Index c = 0; c < image_.channels && missing_[p] == 0; ++c) {
-      sum += means_(p, c) * (image_.at(p, c) - means_(p, c));
+      sum += means_(p, c) * (image_.level(p, c) - means_(p, c));
     }
     return sum;
   });
