@@ -129,7 +129,7 @@ SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
     throw InvalidInput(name + " has " + std::to_string(rows.columns) + " columns, but there are " +
                        std::to_string(definition.size) + " nodes");
   }
-  return transpose(import_matrix(rows, name, tasks));
+  return import_transposed(rows, name, tasks);
 }
 
 Definition fix_nodes(Definition definition, std::span<const Node> nodes, const MatrixView& values,

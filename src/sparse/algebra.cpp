@@ -1,75 +1,70 @@
 #include "sparse/algebra.hpp"
 
-#include <array>
+#include <bit>
 #include <cmath>
 
 namespace gmrf {
 namespace {
 
-/// A column of a product with at most this many terms is merged on the stack, by insertion.
-constexpr Index few_terms = 128;
-/// One with a term for every this many rows is summed in a dense vector; the rest are sorted.
-constexpr Index rows_per_term_for_dense = 32;
-
-/// An entry of a product, and the sum of the sizes of its terms.
-struct Sum {
-  Node row;
-  double value;
-  double size;
-
-  void add(double term) {
-    value += term;
-    size += std::abs(term);
+/// Sums the columns of a product, one after another, in a hash table of their rows. Terms are added
+/// in the order given, which makes AᵀA exactly symmetric.
+class Accumulator {
+ public:
+  /// Starts a column that has at most `rows` different rows.
+  void start(Index rows) {
+    const std::size_t size = std::bit_ceil(static_cast<std::size_t>(4 * rows + 2));
+    if (size > slots_.size()) slots_.resize(size, -1);
+    shift_ = std::countl_zero(size - 1);
   }
-};
 
-// Three ways to pass emit() the sums, by row, of what list(take) passes to take(row, term). All add
-// in the order listed, which makes AᵀA exactly symmetric.
-
-template <class List, class Emit>
-void merge_by_insertion(const List& list, const Emit& emit) {
-  std::array<Sum, few_terms> sums;
-  Sum* last = sums.data();
-  list([&](Node row, double term) {
-    Sum* place = last;
-    while (place != sums.data() && (place - 1)->row >= row) --place;
-    if (place == last || place->row != row) {
-      for (Sum* moved = last++; moved != place; --moved) *moved = *(moved - 1);
-      *place = {row, 0, 0};
+  void add(Node row, double term) {
+    constexpr std::uint64_t golden_fraction = 0x9e3779b97f4a7c15;
+    std::size_t slot = static_cast<std::uint64_t>(row) * golden_fraction >> shift_;
+    while (slots_[slot] >= 0 && sums_[slots_[slot]].row != row)
+      slot = slot + 1 == slots_.size() ? 0 : slot + 1;
+    if (slots_[slot] < 0) {
+      slots_[slot] = static_cast<Node>(sums_.size());
+      sums_.push_back({row, slot, 0, 0});
     }
-    place->add(term);
-  });
-  std::for_each(sums.data(), last, emit);
-}
-
-template <class List, class Emit>
-void merge_by_sorting(const List& list, const Emit& emit) {
-  std::vector<std::pair<Node, double>> terms;
-  list([&](Node row, double term) { terms.emplace_back(row, term); });
-  std::ranges::stable_sort(terms, {}, &std::pair<Node, double>::first);
-  for (auto term = terms.begin(); term != terms.end();) {
-    Sum sum{term->first, 0, 0};
-    for (; term != terms.end() && term->first == sum.row; ++term) sum.add(term->second);
-    emit(sum);
+    Sum& sum = sums_[slots_[slot]];
+    sum.value += term;
+    sum.size += std::abs(term);
   }
-}
 
-template <class List, class Emit>
-void merge_densely(Node rows, const List& list, const Emit& emit) {
-  Buffer<Sum> sums(rows, Sum{-1, 0, 0});
-  list([&](Node row, double term) {
-    sums[row].row = row;
-    sums[row].add(term);
-  });
-  for (const Sum& sum : sums) {
-    if (sum.row >= 0) emit(sum);
+  /// Appends the column, less the entries that cancel as multiply() describes.
+  void finish(double cancellation, std::vector<Node>& rows, std::vector<double>& values) {
+    keys_.clear();
+    for (const Sum& sum : sums_) {
+      keys_.push_back(static_cast<std::uint64_t>(sum.row) << 32 | keys_.size());
+      slots_[sum.slot] = -1;
+    }
+    if (!std::ranges::is_sorted(keys_)) std::ranges::sort(keys_);
+    for (const std::uint64_t key : keys_) {
+      const Sum& sum = sums_[static_cast<std::uint32_t>(key)];
+      if (cancellation != 0 && !(std::abs(sum.value) > cancellation * sum.size)) continue;
+      rows.push_back(sum.row);
+      values.push_back(sum.value);
+    }
+    sums_.clear();
   }
-}
+
+ private:
+  struct Sum {
+    Node row;
+    std::size_t slot;
+    double value;
+    double size;  ///< The sum of the sizes of its terms.
+  };
+
+  std::vector<Node> slots_;  ///< A place in `sums_`, or −1.
+  std::vector<Sum> sums_;
+  std::vector<std::uint64_t> keys_;  ///< A row, and below it the place of its sum.
+  int shift_ = 0;
+};
 
 bool contains(const Pattern& large, const Pattern& small, Tasks& tasks) {
   return sum_over(small.columns, tasks, [&](Index j) {
-           return std::ranges::count_if(small.column(j),
-                                        [&](Node i) { return large.find(i, j) < 0; });
+           return std::ranges::includes(large.column(j), small.column(j)) ? 0 : 1;
          }) == 0;
 }
 
@@ -126,8 +121,34 @@ Buffer<Node> left_out(std::span<const Node> positions) {
 
 SparseMatrix select_columns(const SparseMatrix& matrix, std::span<const Node> columns,
                             Tasks& tasks) {
-  return build_columns(matrix.rows(), std::ssize(columns), tasks,
-                       [&](Node j, const auto& emit) { for_column(matrix, columns[j], emit); });
+  constexpr Index lookahead = 12;  // Columns. In a random order, each is a few cache misses.
+  const Pattern& from = *matrix.pattern;
+  const Index count = std::ssize(columns);
+  Pattern pattern{from.rows, static_cast<Node>(count), Buffer<Index>(count + 1), {}};
+  Buffer<Index> sources(count);
+  pattern.starts[0] = 0;
+  tasks.for_ranges(count, rows_per_task, [&](Index begin, Index end) {
+    for (Index j = begin; j < end; ++j) {
+      sources[j] = from.starts[columns[j]];
+      pattern.starts[j + 1] = from.starts[columns[j] + 1] - sources[j];
+    }
+  });
+  std::partial_sum(pattern.starts.begin(), pattern.starts.end(), pattern.starts.begin());
+  pattern.indices.resize(pattern.entries());
+  Buffer<double> values(pattern.entries());
+  tasks.for_ranges(count, columns_per_task, [&](Index begin, Index end) {
+    for (Index j = begin; j < end; ++j) {
+      const Index later = sources[std::min(j + lookahead, count - 1)];
+      __builtin_prefetch(from.indices.data() + later);
+      __builtin_prefetch(matrix.values.data() + later);
+      for (Index e = pattern.starts[j], source = sources[j]; e < pattern.starts[j + 1];
+           ++e, ++source) {
+        pattern.indices[e] = from.indices[source];
+        values[e] = matrix.values[source];
+      }
+    }
+  });
+  return {std::make_shared<const Pattern>(std::move(pattern)), std::move(values)};
 }
 
 SparseMatrix move_rows(const SparseMatrix& matrix, std::span<const Node> positions, Index rows,
@@ -178,27 +199,41 @@ SparseMatrix add(const SparseMatrix& first, const SparseMatrix& second, Tasks& t
 
 SparseMatrix multiply(const SparseMatrix& left, const SparseMatrix& right, Tasks& tasks,
                       double cancellation) {
-  return build_columns(left.rows(), right.columns(), tasks, [&](Node j, const auto& emit) {
-    Index terms = 0;
-    for (const Node k : right.pattern->column(j)) terms += std::ssize(left.pattern->column(k));
-    const auto list = [&](const auto& take) {
+  // A range of columns is summed once, and copied into place when all the sizes are known.
+  const Node columns = right.columns();
+  Pattern pattern{left.rows(), columns, Buffer<Index>(columns + 1, 0), {}};
+  const Index ranges = (columns + columns_per_task - 1) / columns_per_task;
+  std::vector<std::pair<std::vector<Node>, std::vector<double>>> parts(ranges);
+  tasks.for_ranges(columns, columns_per_task, [&](Index begin, Index end) {
+    Accumulator sums;
+    std::vector<Node> rows;
+    std::vector<double> values;
+    for (Index j = begin; j < end; ++j) {
+      Index terms = 0;
+      for (const Node k : right.pattern->column(j)) terms += std::ssize(left.pattern->column(k));
+      if (terms == 0) continue;
+      sums.start(std::min<Index>(terms, left.rows()));
       for_column(right, j, [&](Node k, double factor) {
-        for_column(left, k, [&](Node i, double value) { take(i, value * factor); });
+        for_column(left, k, [&](Node i, double value) { sums.add(i, value * factor); });
       });
-    };
-    const auto keep = [&](const Sum& sum) {
-      if (cancellation == 0 || std::abs(sum.value) > cancellation * sum.size) {
-        emit(sum.row, sum.value);
-      }
-    };
-    if (terms <= few_terms) {
-      merge_by_insertion(list, keep);
-    } else if (terms * rows_per_term_for_dense < left.rows()) {
-      merge_by_sorting(list, keep);
-    } else {
-      merge_densely(left.rows(), list, keep);
+      const Index before = std::ssize(rows);
+      sums.finish(cancellation, rows, values);
+      pattern.starts[j + 1] = std::ssize(rows) - before;
     }
+    rows.shrink_to_fit();
+    values.shrink_to_fit();
+    parts[begin / columns_per_task] = {std::move(rows), std::move(values)};
   });
+  std::partial_sum(pattern.starts.begin(), pattern.starts.end(), pattern.starts.begin());
+  pattern.indices.resize(pattern.entries());
+  Buffer<double> values(pattern.entries());
+  tasks.for_each(ranges, [&](Index range) {
+    const auto part = std::move(parts[range]);
+    const Index first = pattern.starts[range * columns_per_task];
+    std::ranges::copy(part.first, pattern.indices.begin() + first);
+    std::ranges::copy(part.second, values.begin() + first);
+  });
+  return {std::make_shared<const Pattern>(std::move(pattern)), std::move(values)};
 }
 
 double least_outer_product_entries(const SparseMatrix& matrix) {

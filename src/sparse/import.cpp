@@ -192,6 +192,12 @@ SparseMatrix import_matrix(const SparseView& view, const std::string& name, Task
   return stored;
 }
 
+SparseMatrix import_transposed(const SparseView& view, const std::string& name, Tasks& tasks) {
+  SparseMatrix stored = copy_as_stored(view, Triangle::whole, name, tasks);
+  if (view.row_major) return stored;
+  return transpose(stored);
+}
+
 SparseMatrix import_symmetric(const SymmetricView& view, const std::string& name, Tasks& tasks) {
   const SparseView& source = view.matrix;
   if (source.rows != source.columns) {

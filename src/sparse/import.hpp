@@ -14,6 +14,10 @@ namespace gmrf {
 [[nodiscard]] SparseMatrix import_matrix(const SparseView& view, const std::string& name,
                                          Tasks& tasks);
 
+/// Its transpose, which for a row-major view is a plain copy.
+[[nodiscard]] SparseMatrix import_transposed(const SparseView& view, const std::string& name,
+                                             Tasks& tasks);
+
 /// The matrix on a symmetric pattern, exactly symmetric.
 /// @throws InvalidInput also if it is not square, or not symmetric to within rounding.
 [[nodiscard]] SparseMatrix import_symmetric(const SymmetricView& view, const std::string& name,

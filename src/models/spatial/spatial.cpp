@@ -240,8 +240,8 @@ SparseView space_time_projection(const SparseView& time, const SparseView& space
   if (time.columns * space.columns > std::numeric_limits<Node>::max())
     throw InvalidInput("there are too many nodes in space and time");
   Tasks tasks(options);
-  const SparseMatrix when = transpose(import_matrix(time, "the projection in time", tasks));
-  const SparseMatrix where = transpose(import_matrix(space, "the projection in space", tasks));
+  const SparseMatrix when = import_transposed(time, "the projection in time", tasks);
+  const SparseMatrix where = import_transposed(space, "the projection in space", tasks);
   const SparseMatrix product = build_columns(
       time.columns * space.columns, time.rows, tasks, [&](Node row, const auto& emit) {
         for_column(when, row, [&](Node t, double outer) {
