@@ -142,12 +142,6 @@ Pivots factor_front(const Front& front, const Entries& entries, std::span<const 
   return pivots;
 }
 
-void negative_gram(const Panels& result, const Panels& a, Index rows, Index depth, Tasks* team) {
-  for_each_lower_block(team, rows, [&](const Block& block) HWY_ATTR {
-    subtract_gram(result, a, block, depth, Into::zero);
-  });
-}
-
 std::int64_t current_target() { return HWY_TARGET; }
 
 }  // namespace gmrf::dense::HWY_NAMESPACE
@@ -157,16 +151,11 @@ HWY_AFTER_NAMESPACE();
 namespace gmrf::dense {
 
 HWY_EXPORT(factor_front);
-HWY_EXPORT(negative_gram);
 HWY_EXPORT(current_target);
 
 Pivots factor_front(const Front& front, const Entries& entries, std::span<const Child> children,
                     Tasks* team) {
   return HWY_DYNAMIC_DISPATCH(factor_front)(front, entries, children, team);
-}
-
-void negative_gram(const Panels& result, const Panels& a, Index rows, Index depth, Tasks* team) {
-  HWY_DYNAMIC_DISPATCH(negative_gram)(result, a, rows, depth, team);
 }
 
 std::int64_t current_target() { return HWY_DYNAMIC_DISPATCH(current_target)(); }

@@ -77,9 +77,6 @@ void solve_forward(const Front& factor, const Sides& sides, std::span<const Chil
 void solve_backward(const Front& factor, const Sides& sides, std::span<const Child> children,
                     Tasks* team);
 
-/// The lower triangle of −AAᵀ, for A of `rows` rows and `depth` columns.
-void negative_gram(const Panels& result, const Panels& a, Index rows, Index depth, Tasks* team);
-
 /// Highway's bits for the instruction sets that were compiled, and for the one in use.
 [[nodiscard]] std::int64_t compiled_targets();
 [[nodiscard]] std::int64_t current_target();

@@ -1,6 +1,7 @@
 // Any entries of Λ⁻¹, by whichever route is estimated to be cheapest.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -51,13 +52,29 @@ class Inverse {
   void by_paths(const Outside& outside, std::span<double> result) const;
   void by_columns(const Outside& outside, std::span<double> result) const;
 
-  /// Which of `count` sets of nodes are cheaper by their own paths than through their pairs.
-  [[nodiscard]] Buffer<Node> direct_sets(Index count,
-                                         FunctionRef<std::span<const Node>(Index)> set) const;
-  /// Λ⁻¹ at the pairs of nodes that share a column, each in the quicker of its two places.
-  [[nodiscard]] SparseMatrix on_cliques(const SparseMatrix& columns) const;
-  void forms_by_pairs(const SparseMatrix& columns, std::span<const Node> which,
+  /// The least that augmented() costs.
+  [[nodiscard]] double refactoring_cost() const;
+  /// The factor of the matrix with the stored zeros `links`. Null if it would not fit in memory,
+  /// or if making and inverting it would cost more than `budget`.
+  [[nodiscard]] std::unique_ptr<Factor> augmented(SparseMatrix links, double budget) const;
+
+  // covariance_forms.cpp. `outside` stands for the columns that reach outside the fill.
+  [[nodiscard]] double cost_by_paths(const SparseMatrix& columns) const;
+  void forms_by_paths(const SparseMatrix& columns, std::span<const Node> which,
                       std::span<double> result) const;
+  /// The few nodes that many columns share, if solving for them costs less than `budget`.
+  [[nodiscard]] Buffer<Node> hubs_of(const SparseMatrix& outside, double budget) const;
+  void forms_around(std::span<const Node> hubs, const SparseMatrix& columns,
+                    std::span<double> result) const;
+  /// Columns that are cheaper to solve for than to bring into the fill.
+  [[nodiscard]] Buffer<Node> too_wide(const SparseMatrix& columns,
+                                      std::span<const Node> outside) const;
+  /// augmented() for the pairs of nodes that share a column.
+  [[nodiscard]] std::unique_ptr<Factor> linking(const SparseMatrix& columns, double budget) const;
+
+  // covariance_blocks.cpp.
+  /// The sets that are cheaper by their own paths than through their pairs.
+  [[nodiscard]] Buffer<Node> direct_sets(const NodeSets& sets) const;
   void block_by_paths(std::span<const Node> nodes, const MatrixSpan& result) const;
 
   const Factor& factor_;
@@ -73,5 +90,9 @@ class Inverse {
 /// Costs are counted in the operations of a factorisation, which run at full speed. A solve along a
 /// path, or a whole one, spends about this many on each entry of L for each column.
 constexpr double solve_cost_per_entry = 8;
+/// The cost of analysing and assembling, for each entry of a pattern.
+constexpr double analysis_cost_per_entry = 3000;
+/// The cost, for each node of the matrix, of setting up a batch of solves along paths.
+constexpr double path_setup_cost_per_node = 20;
 
 }  // namespace gmrf

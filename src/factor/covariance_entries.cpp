@@ -2,27 +2,24 @@
 #include "factor/covariance.hpp"
 #include "gmrf/analysis/analysis.hpp"
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
 
-/// The cost of analysing and assembling, for each entry of a pattern.
-constexpr double analysis_cost_per_entry = 3000;
-/// The cost, for each node of the matrix, of setting up a batch of solves along paths.
-constexpr double path_setup_cost_per_node = 20;
 /// The pair, its value and what the inversion keeps to find it.
 constexpr double bytes_per_pair = 48;
 
-/// `matrix` with stored zeros at `pairs`.
-SparseMatrix augment(const SparseMatrix& matrix, std::span<const NodePair> pairs, Tasks& tasks) {
+/// Stored zeros at those of `pairs` that `pattern` lacks.
+SparseMatrix links_of(std::span<const NodePair> pairs, const Pattern& pattern) {
   Buffer<Triplet> links;
   links.reserve(2 * pairs.size());
   for (const auto [i, j] : pairs) {
-    if (matrix.pattern->find(i, j) >= 0) continue;
+    if (pattern.find(i, j) >= 0) continue;
     links.push_back({i, j, 0});
     links.push_back({j, i, 0});
   }
-  return add(matrix, from_triplets(matrix.rows(), matrix.rows(), links), tasks);
+  return from_triplets(pattern.rows, pattern.rows, links);
 }
 
 }  // namespace
@@ -144,6 +141,22 @@ void Inverse::by_columns(const Outside& outside, std::span<double> result) const
   }
 }
 
+double Inverse::refactoring_cost() const {
+  return analysis_cost_per_entry * analysed_pattern(structure_)->entries() + 3 * flops_;
+}
+
+std::unique_ptr<Factor> Inverse::augmented(SparseMatrix links, double budget) const {
+  const SparseMatrix matrix = add(matrix_(), links, tasks_);
+  links = {};
+  const Analysis analysis(analyse(matrix.pattern, options_, tasks_), options_);
+  const bool fits = analysis.peak_memory() + sizeof(double) * nonzeros_ <= memory_limit(options_);
+  if (!fits || 3 * analysis.flops() > budget) return nullptr;
+  auto factor = std::make_unique<Factor>(analysis.structure(), options_);
+  if (!factor->factorise(matrix.values, tasks_))
+    throw_not_positive_definite(*factor, matrix, tasks_);
+  return factor;
+}
+
 Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<Route> route) const {
   require_memory("the request for covariances", bytes_per_pair * pairs.size(), options_);
   Buffer<double> result(pairs.size());
@@ -156,18 +169,11 @@ Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<R
 
   const double paths = paths_cost(outside.pairs);
   const double columns = solve_cost_per_entry * nonzeros_ * std::max<Index>(outside.columns, 4);
-  const double solving = std::min(paths, columns);
-  const double analysing = analysis_cost_per_entry * analysed_pattern(structure_)->entries();
-  if (route ? route == Route::augmented : analysing + 3 * flops_ < solving) {
+  const double solving = route ? infinity : std::min(paths, columns);
+  if (route ? route == Route::augmented : refactoring_cost() < solving) {
     // A new ordering has another fill, so it needs all the pairs.
-    const SparseMatrix matrix = augment(matrix_(), pairs, tasks_);
-    const Analysis analysis(analyse(matrix.pattern, options_, tasks_), options_);
-    const bool fits = analysis.peak_memory() + sizeof(double) * nonzeros_ <= memory_limit(options_);
-    if (route || (fits && 3 * analysis.flops() < solving)) {
-      Factor factor(analysis.structure(), options_);
-      if (!factor.factorise(matrix.values, tasks_))
-        throw_not_positive_definite(factor, matrix, tasks_);
-      factor.inverse_entries(pairs, result, tasks_);
+    if (const auto wider = augmented(links_of(pairs, *analysed_pattern(structure_)), solving)) {
+      wider->inverse_entries(pairs, result, tasks_);
       return result;
     }
   }

@@ -7,6 +7,7 @@
 #include "analysis/analyse.hpp"
 #include "dense/panels.hpp"
 #include "gmrf/support/errors.hpp"
+#include "support/lazy.hpp"
 #include "support/workspace.hpp"
 
 namespace gmrf {
@@ -14,6 +15,8 @@ namespace gmrf {
 /// Right-hand sides in one sweep. More would share each reading of L further, but their rows would
 /// no longer stay in cache between a front and its parent.
 constexpr Index sides_per_sweep = 48;
+
+class Paths;
 
 struct NodePair {
   Node row;
@@ -74,6 +77,10 @@ class Factor {
   void inverse_entries(std::span<const NodePair> pairs, std::span<double> result,
                        Tasks& tasks) const;
 
+  /// read(supernode, Λ⁻¹ on its whole front) for those on `paths`, on any thread.
+  void inverse_fronts(const Paths& paths, FunctionRef<void(Node, const dense::Front&)> read,
+                      Tasks& tasks) const;
+
   /// Λ⁻¹ on the analysed pattern.
   [[nodiscard]] SparseMatrix inverse_on_pattern(Tasks& tasks) const;
 
@@ -92,6 +99,8 @@ class Factor {
   bool flushes_ = false;
   Buffer<double> entries_;
   mutable Workspace workspace_;
+  /// For each entry of the pattern, whichever of it and its mirror image lies in L.
+  Lazy<Buffer<std::uint32_t>> entries_in_factor_;
 };
 
 /// The nodes that move most along a finite `direction`, the farthest first.

@@ -1,82 +1,88 @@
 #include "field/group_products.hpp"
 
-#include <array>
-#include <numeric>
+#include "dense/blocks.hpp"
+#include "dense/products.hpp"
 
 namespace gmrf {
 namespace {
 
-/// The rows that are gathered at once: with a few columns, they stay in the first-level cache.
-constexpr Index piece_rows = 256;
+using dense::Panels;
 
-/// sums ← piece · weights, four columns at a time so that each sum is stored less often.
-void combine(const MatrixSpan& piece, const double* weights, double* __restrict sums) {
-  std::fill_n(sums, piece.rows, 0.0);
-  Index t = 0;
-  for (; t + 4 <= piece.columns; t += 4) {
-    const double* first = piece.column(t);
-    const double* weight = weights + t;
-    const Index step = piece.stride;
-    if (weight[0] == 0 && weight[1] == 0 && weight[2] == 0 && weight[3] == 0) continue;
-    for (Index k = 0; k < piece.rows; ++k) {
-      sums[k] += weight[0] * first[k] + weight[1] * first[k + step] +
-                 weight[2] * first[k + 2 * step] + weight[3] * first[k + 3 * step];
+/// A task has at least this many rows, to pay for rearranging the weights.
+constexpr Index least_task_rows = 8 * dense::block_rows;
+/// The rows that one Gram product sums over.
+constexpr Index gram_rows = 4 * dense::block_depth;
+
+/// The products of one task, a piece of a group at a time.
+class PieceProducts {
+ public:
+  /// The kernels take −Wᵀ.
+  void set_weights(const MatrixSpan& weights) {
+    depth_ = weights.rows;
+    columns_ = weights.columns;
+    weights_.assign(dense::rectangle_size(columns_, depth_), 0.0);
+    const Panels negated = Panels::rectangle(weights_.data(), depth_);
+    for (Index c = 0; c < columns_; ++c) {
+      for (Index t = 0; t < depth_; ++t) *negated.at(c, t) = -weights(t, c);
     }
   }
-  for (; t < piece.columns; ++t) {
-    for (Index k = 0; k < piece.rows; ++k) sums[k] += weights[t] * piece(k, t);
-  }
-}
 
-/// With separate sums, which the compiler can keep in vectors.
-double inner_product(const double* left, const double* right, Index count) {
-  constexpr Index lanes = 8;
-  std::array<double, lanes> sums{};
-  Index k = 0;
-  for (; k + lanes <= count; k += lanes) {
-    for (Index lane = 0; lane < lanes; ++lane) sums[lane] += left[k + lane] * right[k + lane];
+  /// For at most block_rows rows, the k-th of which is row node(k) of the columns.
+  template <class NodeAt>
+  void multiply(const MatrixSpan& source, const MatrixSpan& target, Store store, Index rows,
+                const NodeAt& node) {
+    if (depth_ == 0) return;
+    storage_.resize(dense::rectangle_size(rows, depth_ + columns_));
+    const Panels piece = Panels::rectangle(storage_.data(), depth_);
+    const Panels sums = Panels::rectangle(piece.at(dense::padded(rows), 0), columns_);
+    std::fill(piece.at((rows - 1) & -dense::tile, 0), sums.data, 0.0);
+    for_each_cell(piece, rows, depth_,
+                  [&](double& cell, Index k, Index t) { cell = source(node(k), t); });
+    dense::negative_product(sums, piece, Panels::rectangle(weights_.data(), depth_), rows, columns_,
+                            depth_);
+    for_each_cell(sums, rows, columns_, [&](double sum, Index k, Index c) {
+      target(node(k), c) = store == Store::add ? target(node(k), c) + sum : sum;
+    });
   }
-  return std::inner_product(left + k, left + count, right + k,
-                            std::reduce(sums.begin(), sums.end()));
-}
 
-/// One piece of multiply_by_group(), whose k-th row is row node(k) of the columns.
-template <class NodeAt>
-void multiply_piece(const MatrixSpan& source, const MatrixSpan& weights, const MatrixSpan& target,
-                    Store store, const MatrixSpan& piece, const NodeAt& node) {
-  for (Index t = 0; t < piece.columns; ++t) {
-    for (Index k = 0; k < piece.rows; ++k) piece(k, t) = source(node(k), t);
-  }
-  std::array<double, piece_rows> sums;
-  for (Index c = 0; c < weights.columns; ++c) {
-    combine(piece, weights.column(c), sums.data());
-    double* column = target.column(c);
-    for (Index k = 0; k < piece.rows; ++k) {
-      column[node(k)] = store == Store::add ? column[node(k)] + sums[k] : sums[k];
+ private:
+  /// Whole panels have a fixed length, so that consecutive rows are moved as vectors.
+  template <class Visit>
+  static void for_each_cell(const Panels& panels, Index rows, Index columns, const Visit& visit) {
+    const Index whole = rows & -dense::tile;
+    for (Index j = 0; j < columns; ++j) {
+      double* cells = panels.at(0, j);
+      for (Index first = 0; first < whole; first += dense::tile, cells += panels.stride) {
+        for (Index k = 0; k < dense::tile; ++k) visit(cells[k], first + k, j);
+      }
+      for (Index k = whole; k < rows; ++k) visit(cells[k - whole], k, j);
     }
   }
-}
+
+  Buffer<double> weights_;
+  Buffer<double> storage_;
+  Index depth_ = 0;
+  Index columns_ = 0;
+};
 
 }  // namespace
 
 void multiply_by_group(const Partition& groups, const MatrixSpan& source,
                        FunctionRef<MatrixSpan(Index)> weights, const MatrixSpan& target,
                        Store store, Tasks& tasks) {
-  const Index grain = std::max(piece_rows, rows_per_task / std::max<Index>(source.columns, 1));
+  const Index grain = std::max(least_task_rows, rows_per_task / std::max<Index>(source.columns, 1));
   tasks.for_ranges(source.rows, grain, [&](Index begin, Index end) {
-    Buffer<double> scratch(std::min(piece_rows, source.rows) * source.columns);
+    PieceProducts products;
     for (Index first = begin, rows = 0; first < end; first += rows) {
       const Node node = groups.item(first);
       const Node group = groups.part_of(node);
-      rows = std::min({piece_rows, end - first, groups.start(group + 1) - first});
-      const MatrixSpan small = weights(group);
-      if (small.rows == 0) continue;
-      const MatrixSpan piece(scratch.data(), rows, small.rows, rows);
+      if (first == begin || first == groups.start(group)) products.set_weights(weights(group));
+      rows = std::min({dense::block_rows, end - first, groups.start(group + 1) - first});
       if (groups.item(first + rows - 1) == node + rows - 1) {
-        multiply_piece(source, small, target, store, piece, [&](Index k) { return node + k; });
+        products.multiply(source, target, store, rows, [&](Index k) { return node + k; });
       } else {
-        multiply_piece(source, small, target, store, piece,
-                       [&](Index k) { return groups.item(first + k); });
+        products.multiply(source, target, store, rows,
+                          [&](Index k) { return groups.item(first + k); });
       }
     }
   });
@@ -84,26 +90,28 @@ void multiply_by_group(const Partition& groups, const MatrixSpan& source,
 
 void group_gram(const Partition& groups, Index group, const MatrixSpan& columns,
                 std::span<const double> scales, const MatrixSpan& result, Tasks& tasks) {
-  constexpr Index dense_columns_per_task = 48;
+  const Index width = result.columns;
+  const Index depth = std::min(gram_rows, groups.size(group));
+  const Index piece_size = dense::rectangle_size(width, depth);
+  Buffer<double> storage(piece_size + dense::Front::update_size(width), 0.0);
+  const Panels transposed = Panels::rectangle(storage.data(), depth);
+  const Panels negated = Panels::triangle(storage.data() + piece_size);
   const Index last = groups.start(group + 1);
-  tasks.for_ranges(result.columns, dense_columns_per_task, [&](Index begin, Index end) {
-    Buffer<double> scratch(std::min(piece_rows, groups.size(group)) * end);
-    for (Index first = groups.start(group); first < last; first += piece_rows) {
-      const Index rows = std::min(piece_rows, last - first);
-      const MatrixSpan piece(scratch.data(), rows, end, rows);
-      for (Index t = 0; t < end; ++t) {
-        for (Index k = 0; k < rows; ++k) {
-          const Node i = groups.item(first + k);
-          piece(k, t) = scales[i] * columns(i, t);
-        }
-      }
-      for (Index s = 0; s < end; ++s) {
-        for (Index t = std::max(s, begin); t < end; ++t) {
-          result(t, s) = result(s, t) += inner_product(piece.column(s), piece.column(t), rows);
-        }
+  for (Index first = groups.start(group); first < last; first += depth) {
+    const Index rows = std::min(depth, last - first);
+    for (Index t = 0; t < width; ++t) {
+      double* cells = transposed.at(t, 0);
+      for (Index k = 0; k < rows; ++k) {
+        const Node i = groups.item(first + k);
+        cells[dense::tile * k] = scales[i] * columns(i, t);
       }
     }
-  });
+    dense::negative_gram(negated, transposed, width, rows,
+                         width > dense::kernel_rows ? &tasks : nullptr);
+    for (Index s = 0; s < width; ++s) {
+      for (Index t = s; t < width; ++t) result(t, s) = result(s, t) -= *negated.at(t, s);
+    }
+  }
 }
 
 }  // namespace gmrf
