@@ -1,11 +1,25 @@
 #include "field/state.hpp"
 
+#include <cmath>
+
 namespace gmrf {
 namespace {
 
 /// Each observation that is taken as an update costs a dense column, now and in every later
 /// question. Beyond this many, factoring again is cheaper.
 constexpr Index most_updates = 32;
+/// The same if they are wide, since each then makes a dense block of the matrix.
+constexpr Index most_wide_updates = 256;
+/// Dense blocks of fewer entries are factored in a few milliseconds.
+constexpr double least_wide_entries = 1e5;
+
+/// Whether the rows' dense blocks would outweigh both the matrix and a dense column for each.
+bool are_wide(const Pattern& rows, const Pattern& matrix) {
+  double entries = 0;
+  for (Node k = 0; k < rows.columns; ++k) entries += std::pow(rows.column(k).size(), 2);
+  return entries > least_wide_entries &&
+         entries > std::max(matrix.entries(), Index{rows.columns} * rows.rows);
+}
 
 }  // namespace
 
@@ -38,12 +52,27 @@ std::shared_ptr<const FieldState> FieldState::observe(Definition definition,
                                                       Tasks& tasks) const {
   const auto next = derive(add_observations(std::move(definition), observations, tasks));
   Shortcut way = shortcut();
-  if (!way.engine || observations.precision || observations.rows.values.empty()) return next;
+  if (observations.precision || observations.rows.values.empty()) return next;
+  const Pattern& plain = *(way.origin ? way.origin->definition_ : definition_).precision->pattern;
+  way.is_wide = way.is_wide || are_wide(*observations.rows.pattern, plain);
+  if (!way.engine && !way.is_wide) return next;
+  if (!way.engine && !way.origin) way.origin = derive(definition_);
   way.observations.push_back(std::move(observations));
-  Index count = way.engine->updates();
+  Index count = way.engine ? way.engine->updates() : 0;
   for (const Observations& batch : way.observations) count += batch.rows.columns();
-  if (count <= most_updates) next->shortcut_ = std::move(way);
+  if (count <= (way.is_wide ? most_wide_updates : most_updates)) next->shortcut_ = std::move(way);
   return next;
+}
+
+std::shared_ptr<const Engine> FieldState::Shortcut::follow(const Definition& target,
+                                                           Tasks& tasks) const {
+  if (engine) return engine->updated(target, observations, tasks);
+  try {
+    return origin->factored_engine(Engine::Need::proper, tasks)
+        .updated(target, observations, tasks);
+  } catch (const NotPositiveDefinite&) {
+    return nullptr;
+  }
 }
 
 const std::shared_ptr<const Structure>& FieldState::structure(Tasks& tasks) const {
@@ -54,8 +83,8 @@ const std::shared_ptr<const Structure>& FieldState::structure(Tasks& tasks) cons
 const Engine& FieldState::engine(Engine::Need need, Tasks& tasks) const {
   const auto& updated = updated_.get([&]() -> std::shared_ptr<const Engine> {
     // Only this computation changes the shortcut, so it may read it without the lock.
-    if (!shortcut_.engine) return nullptr;
-    auto result = shortcut_.engine->updated(definition_, shortcut_.observations, tasks);
+    if (shortcut_.observations.empty()) return nullptr;
+    auto result = shortcut_.follow(definition_, tasks);
     const std::lock_guard lock(shortcut_mutex_);
     shortcut_ = {};
     return result;

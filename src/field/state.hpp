@@ -19,7 +19,8 @@ class FieldState {
   [[nodiscard]] std::shared_ptr<FieldState> derive(Definition definition) const;
 
   /// The same for this definition with `observations`, which `definition` has only the channels of.
-  /// If they are few and this state has an engine, the new one starts from that.
+  /// If they are few and this state has an engine, the new one starts from that. If they are
+  /// few but wide, it will have an engine made for this definition to start from.
   [[nodiscard]] std::shared_ptr<const FieldState> observe(Definition definition,
                                                           Observations observations,
                                                           Tasks& tasks) const;
@@ -37,9 +38,16 @@ class FieldState {
   struct Shortcut {
     std::shared_ptr<const Engine> engine;
     std::vector<Observations> observations;
+    /// Without `engine`, the state that will make it.
+    std::shared_ptr<const FieldState> origin = {};
+    bool is_wide = false;  ///< Whether any of the observations are.
+
+    /// Null if the origin is singular, or the update would lose digits.
+    [[nodiscard]] std::shared_ptr<const Engine> follow(const Definition& target,
+                                                       Tasks& tasks) const;
   };
 
-  /// The cheapest known way to this state's engine; without an engine if there is none.
+  /// The cheapest known way to this state's engine; empty if there is none.
   [[nodiscard]] Shortcut shortcut() const;
 
   Definition definition_;

@@ -1,7 +1,9 @@
 // Large requests, threads, limits, cancellation and bad input.
 #include <pthread.h>
 
+#include <Eigen/SparseCholesky>
 #include <boost/test/unit_test.hpp>
+#include <map>
 #include <thread>
 
 #include "factor/covariance.hpp"
@@ -89,6 +91,67 @@ BOOST_AUTO_TEST_CASE(many_few_long_and_short_requests) {
   for (const auto& group : groups) request.emplace_back(group.begin(), group.end());
   for (std::size_t k = 0; const Matrix& block : field.covariance_blocks(request)) {
     check_close(block, oracle.of(picks(groups[k++], 360)).covariance, "group");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(combinations_of_every_shape_get_their_variances) {
+  constexpr int side = 40;
+  constexpr int size = side * side;
+  constexpr int count = 3000;
+  Random random(25);
+  const Sparse precision = random_precision(grid_graph(side, side), random);
+  const Matrix sigma = Eigen::SimplicialLLT<Sparse>(precision).solve(Matrix::Identity(size, size));
+  const Field field(precision);
+  using Nodes = std::vector<int>;
+  const auto cell = [](int corner) {
+    return Nodes{corner, corner + 1, corner + side, corner + side + 1};
+  };
+  const std::map<std::string, std::function<Nodes(int, int)>> shapes{
+      {"edges",
+       [](int k, int node) {
+         return k % 9 == 0 ? Nodes{} : Nodes{node, node + side};
+       }},
+      {"cells", [&](int /*k*/, int node) { return cell(node); }},
+      {"contrasts with two nodes",
+       [](int k, int node) {
+         return Nodes{node, 77 + k % 2 * 900, 77};
+       }},
+      {"cells and a few wide rows",
+       [&](int k, int node) {
+         return k % 1000 == 0 ? random_nodes(size, 700, random) : cell(node);
+       }},
+      {"edges and some far pairs", [](int k, int node) {
+         return Nodes{node, k % 30 == 0 ? size - 1 - node : node + side};
+       }}};
+  for (const auto& [name, shape] : shapes) {
+    std::vector<Eigen::Triplet<double>> entries;
+    Vector expected(count);
+    for (int k = 0; k < count; ++k) {
+      const Nodes nodes = shape(k, static_cast<int>(random() % (size - side - 1)));
+      const Vector weights = random_matrix(std::ssize(nodes), 1, random);
+      for (Index j = 0; j < weights.size(); ++j) entries.emplace_back(k, nodes[j], weights[j]);
+      expected[k] = weights.dot(Matrix(sigma(nodes, nodes)) * weights);
+    }
+    Sparse rows(count, size);
+    rows.setFromTriplets(entries.begin(), entries.end());
+    check_close(field.variances(rows), expected, name);
+  }
+}
+
+// With a shift of 0 the prior is singular, and only the posterior can be factored.
+BOOST_AUTO_TEST_CASE(wide_observations_match_the_dense_posterior) {
+  Random random(26);
+  const Matrix rows = random_matrix(3, 256, random);
+  const Matrix data = random_matrix(3, 1, random);
+  for (const double shift : {0.3, 0.0}) {
+    const Sparse precision =
+        laplacian(grid_graph(16, 16)) + sparse(shift * Matrix::Identity(256, 256));
+    const Field field = Field(precision)
+                            .observe(sparse(rows.topRows(2)), data.topRows(2), Noise::sd(1))
+                            .observe(sparse(rows.bottomRows(1)), data.bottomRows(1), Noise::sd(1));
+    const Matrix sigma = dense_inverse(precision + sparse(rows.transpose() * rows));
+    check_close(field.mean(), sigma * (rows.transpose() * data), "mean");
+    check_close(field.variances(), sigma.diagonal(), "variances");
   }
 }
 
