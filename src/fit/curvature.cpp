@@ -15,10 +15,15 @@ constexpr double least_eigenvalue = 1e-6;
 /// The share of such a direction that leaves a coordinate undetermined.
 constexpr double undetermined_share = 1e-4;
 
+/// Coefficients are not differenced: among them the average information is all but exact.
 MatrixXd observed_information(Objective& objective, const Optimum& optimum,
                               const std::vector<Index>& inside) {
-  MatrixXd result = MatrixXd::Zero(objective.size(), objective.size());
+  const Index coefficients =
+      objective.laplace().takes_coefficients() ? objective.laplace().coefficient_mode().size() : 0;
+  const Index parameters = objective.size() - coefficients;
+  MatrixXd result = optimum.information;
   for (const Index k : inside) {
+    if (k >= parameters) break;
     const double step = difference_step / std::sqrt(std::max(optimum.information(k, k), 1.0));
     const auto slope_at = [&](double coordinate) {
       VectorXd point = optimum.point;
@@ -31,6 +36,8 @@ MatrixXd observed_information(Objective& objective, const Optimum& optimum,
     const VectorXd slope_below = slope_at(below);
     result.col(k) = (slope_below - slope_at(above)) / (above - below);
   }
+  result.topRightCorner(parameters, coefficients) =
+      result.bottomLeftCorner(coefficients, parameters).transpose();
   return (result + result.transpose()) / 2;
 }
 

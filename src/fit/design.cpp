@@ -116,7 +116,18 @@ Eigen::MatrixXd transposed_times(const SparseMatrix& matrix, const MatrixView& c
                                  Tasks& tasks) {
   Eigen::MatrixXd result(matrix.columns(), columns.columns);
   tasks.for_ranges(matrix.columns(), columns_per_task, [&](Index begin, Index end) {
-    for (Index c = 0; c < columns.columns; ++c) {
+    constexpr Index together = 4;  // Columns that share each reading of the matrix.
+    Index c = 0;
+    for (; c + together <= columns.columns; c += together) {
+      for (Index j = begin; j < end; ++j) {
+        std::array<double, together> sums{};
+        for_column(matrix, j, [&](Node i, double value) {
+          for (Index k = 0; k < together; ++k) sums[k] += value * columns(i, c + k);
+        });
+        for (Index k = 0; k < together; ++k) result(j, c + k) = sums[k];
+      }
+    }
+    for (; c < columns.columns; ++c) {
       for (Index j = begin; j < end; ++j) result(j, c) = dot(matrix, j, columns.column(c));
     }
   });

@@ -9,8 +9,25 @@ using Eigen::VectorXd;
 
 /// ∂Λ in the information is a difference over this fraction of a unit: good to six digits.
 constexpr double difference_step = 1e-6;
-/// ∂Λ·x counts as a multiple of Λx if it is one to within this fraction.
+/// ∂Λ counts as a multiple of Λ if it is one to within this fraction of each diagonal entry.
 constexpr double proportional_tolerance = 1e-6;
+
+/// The m for which `change` = m · `matrix`, if there is one.
+std::optional<double> multiple_of(const SparseMatrix& matrix, const SparseMatrix& change,
+                                  Tasks& tasks) {
+  const Index largest = std::ranges::max_element(matrix.values) - matrix.values.begin();
+  const double multiple = change.values[largest] / matrix.values[largest];
+  const Buffer<Index>& starts = matrix.pattern->starts;
+  const Index misses = sum_over(matrix.columns(), tasks, [&](Index j) {
+    const double tolerance =
+        proportional_tolerance * std::abs(multiple) * diagonal_entry(matrix, static_cast<Node>(j));
+    for (Index e = starts[j]; e < starts[j + 1]; ++e) {
+      if (!(std::abs(change.values[e] - multiple * matrix.values[e]) <= tolerance)) return 1;
+    }
+    return 0;
+  });
+  return misses == 0 ? std::optional(multiple) : std::nullopt;
+}
 
 }  // namespace
 
@@ -109,7 +126,6 @@ MatrixXd Laplace::field_changes(std::size_t field, std::span<const Index> wanted
   const Component& component = data_.components[field];
   const Index nodes = component.model->size();
   const VectorXd mode = mode_.fields.segment(component.first_node, nodes);
-  const VectorXd stiffness = stiffness_.segment(component.first_node, nodes);
   SparseMatrix change{priors_[field].pattern, Buffer<double>(priors_[field].values.size())};
   MatrixXd changes(nodes, std::ssize(wanted));
   std::vector<Index> unsolved;
@@ -124,12 +140,12 @@ MatrixXd Laplace::field_changes(std::size_t field, std::span<const Index> wanted
       for (Index e = begin; e < end; ++e)
         change.values[e] = scale * (change.values[e] - priors_[field].values[e]);
     });
-    const VectorXd force = transposed_times(change, mode, tasks_);
-    const double multiple = force.dot(stiffness) / stiffness.squaredNorm();
-    const bool is_multiple =
-        (force - multiple * stiffness).norm() <= proportional_tolerance * force.norm();
-    changes.col(c) = is_multiple ? VectorXd(multiple * mode) : force;
-    if (!is_multiple) unsolved.push_back(c);
+    if (const std::optional<double> multiple = multiple_of(priors_[field], change, tasks_)) {
+      changes.col(c) = *multiple * mode;
+    } else {
+      changes.col(c) = transposed_times(change, mode, tasks_);
+      unsolved.push_back(c);
+    }
   }
   if (unsolved.empty()) return changes;
   MatrixXd forces = changes(Eigen::seqN(0, nodes), unsolved);

@@ -1,5 +1,7 @@
 // Optima, standard errors, integrals and refusals.
 
+#include <numeric>
+
 #include "common/files.hpp"
 #include "fit/oracle.hpp"
 #include "gmrf/fit/fit.hpp"
@@ -143,6 +145,19 @@ BOOST_AUTO_TEST_CASE(a_simulated_time_series_is_recovered) {
                       .add("seasons", seasons, cycle(size, size))
                       .add_intercept(),
                   {0.5, 2, 0.8, -0.5, 0.1});
+}
+
+// The prior of so long a walk cannot be factored in double precision, and need not be.
+BOOST_AUTO_TEST_CASE(a_long_second_order_walk_is_recovered) {
+  constexpr Index size = 20'000;
+  VectorXd values = 0.003 * draws.normals(size);
+  for (int order = 0; order < 2; ++order)
+    std::partial_sum(values.begin(), values.end(), values.begin());
+  const Fit fit(Regression::gaussian(values + draws.normals(size))
+                    .add("trend", random_walk(size, 2), cycle(size, size))
+                    .add_intercept());
+  BOOST_TEST(std::abs(fit["trend.sd"].estimate / 0.003 - 1) < 0.25);
+  BOOST_TEST(std::abs(fit["noise.sd"].estimate - 1) < 0.02);
 }
 
 BOOST_AUTO_TEST_CASE(a_simulated_space_time_field_is_recovered) {
