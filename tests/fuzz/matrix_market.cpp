@@ -7,17 +7,14 @@
 namespace gmrf::fuzz {
 
 std::vector<std::string> seeds() {
-  return {
-      "%%MatrixMarket matrix coordinate real symmetric\n% A path\n3 3 4\n1 1 2\n2 1 -1\n2 2 2\n"
-      "3 3 1.5D+00\n",
-      "\uFEFF%MatrixMarket MATRIX coordinate integer general\r\n2\t3\t3\r\n\r\n2 1 +1\r\n"
-      "1 3 4\r\n0000000001 1 7\r\n",
-      "%%MatrixMarket matrix coordinate double hermitian\n2 2 2\n1 2 1e-3\n2 2e0 \u22122\n"
-      "% the end",
-      "A title\n\"%%MatrixMarket matrix coordinate real "
-      "general\";;\n1;2;2\n1;1;\"1,5\"\n;;\n1;2;1,250\n",
-      "%%MatrixMarket matrix array real symmetric\r2 2\r1\r0.5\r2\r",
-      "%%MatrixMarket matrix array real general\n3 1\n1\n2\n3\n"};
+  const std::string banner = "%%MatrixMarket matrix ";
+  return {banner + "coordinate real symmetric\n% A path\n2 2 3\n1 1 2\n2 1 -1\n2 2 1.5D+00\n",
+          "\uFEFF" + banner +
+              "COORDINATE integer general\r\n2\t3\t2\r\n\r\n2 1 +1\r\n0000000001 3 7\r\n",
+          banner + "coordinate double hermitian\n2 2 3\n2 2e0 \u22122\n1 1 1\n1 2 1e-3\n% the end",
+          "Title\n\"" + banner + "coordinate real general\";;\n1;2;2\n1;1;\"1,5\"\n;;\n1;2;1,250\n",
+          banner + "array real symmetric\r2 2\r1\r0.5\r2\r",
+          banner + "array real general\n3 1\n1\n2\n3\n"};
 }
 
 void read(std::string_view bytes) {

@@ -56,13 +56,13 @@ void read(std::string_view bytes) {
   if (bytes.starts_with("\x89PNG")) mend_checksums(mended);
   const io::InputFile file("input", {reinterpret_cast<const char*>(mended.data()), mended.size()});
   if (io::is_raster(file)) file.refuse("this is for GDAL");
-  io::Picture picture = io::read_picture(file, options);
+  const io::Picture picture = io::read_picture(file, options);
   expect(picture.pixels() > 0);
   expect(std::visit([](const auto& all) { return std::ssize(all); }, picture.samples) ==
          picture.pixels() * picture.channels());
   io::require_format_holds("output", *io::format_of(file), picture);
   io::OutputFile output("/dev/null");
-  io::write_picture(output, *io::format_of(file), std::move(picture));
+  io::write_picture(output, *io::format_of(file), picture);
 }
 
 }  // namespace gmrf::fuzz
