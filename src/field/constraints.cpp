@@ -34,6 +34,31 @@ Columns stack(const Columns& top, const Columns& bottom) {
   return both;
 }
 
+/// Makes a unit row of each one that determines its pivot, given the later ones, and takes those
+/// nodes out of the other rows. Their answers can then be set, instead of being left to cancel.
+void isolate_determined(Constraints& constraints, std::span<const Node> pivots) {
+  const SparseMatrix& basis = constraints.basis;
+  const auto is_unit = [&](Node row) { return basis.pattern->column(row).size() == 1; };
+  if (std::ranges::none_of(first_nodes(basis.columns()), is_unit)) return;
+  Buffer<Node> determined_by(basis.rows(), -1);
+  Buffer<Triplet> entries;
+  for (Node row = basis.columns() - 1; row >= 0; --row) {
+    const std::size_t before = entries.size();
+    for_column(basis, row, [&](Node i, double weight) {
+      const Node later = determined_by[i];
+      if (later < 0) return entries.push_back({i, row, weight});
+      for (Index c = 0; c < constraints.basis_values.columns; ++c) {
+        constraints.basis_values(row, c) -= weight * constraints.basis_values(later, c);
+        constraints.basis_magnitudes(row, c) +=
+            std::abs(weight) * constraints.basis_magnitudes(later, c);
+      }
+    });
+    if (entries.size() == before + 1) determined_by[pivots[row]] = row;
+  }
+  if (entries.size() < basis.values.size())
+    constraints.basis = from_triplets(basis.rows(), basis.columns(), entries);
+}
+
 }  // namespace
 
 Equations Equations::substituted(const Columns& values, std::span<const Node> positions, Node count,
@@ -60,33 +85,33 @@ Constraints reduce_equations(Equations equations) {
   Echelon echelon = echelon_form(equations.rows, dependence_tolerance);
   const Node rank = echelon.rank();
   const Buffer<Node> dependent = left_out(positions_in(echelon.sources, equations.rows.columns()));
-  const Columns targets(rank, equations.targets.columns);
+  const Columns targets = reduced_sides(echelon, equations.targets);
   const Columns magnitudes(rank, targets.columns);
   for (Index c = 0; c < targets.columns; ++c) {
-    // What the steps before `end` leave of a row's target, and its magnitude.
-    const auto remainder = [&](Node row, Node end) {
-      std::pair rest{equations.targets(row, c), equations.magnitudes(row, c)};
+    // The magnitude of a row's target, once the steps before `end` are taken from it.
+    const auto magnitude = [&](Node row, Node end) {
+      double sum = equations.magnitudes(row, c);
       for_column(echelon.multipliers, row, [&](Node step, double multiplier) {
-        if (step >= end) return;
-        rest.first -= multiplier * targets(step, c);
-        rest.second += std::abs(multiplier) * magnitudes(step, c);
+        if (step < end) sum += std::abs(multiplier) * magnitudes(step, c);
       });
-      return rest;
+      return sum;
     };
     for (Node step = 0; step < rank; ++step) {
-      const auto [target, magnitude] = remainder(echelon.sources[step], step);
-      const double pivot = echelon.multipliers.at(step, echelon.sources[step]);
-      targets(step, c) = target / pivot;
-      magnitudes(step, c) = magnitude / std::abs(pivot);
+      const Node row = echelon.sources[step];
+      magnitudes(step, c) = magnitude(row, step) / std::abs(echelon.multipliers.at(step, row));
     }
     for (Index k = 0; k < std::ssize(dependent); ++k) {
-      const auto [gap, magnitude] = remainder(dependent[k], rank);
-      if (std::abs(gap) > agreement_tolerance * magnitude) {
-        throw_contradiction(echelon, k, dependent[k], gap);
-      }
+      const Node row = dependent[k];
+      const double gap =
+          equations.targets(row, c) - dot(echelon.multipliers, row, targets.column(c));
+      if (std::abs(gap) > agreement_tolerance * magnitude(row, rank))
+        throw_contradiction(echelon, k, row, gap);
     }
   }
-  return {std::move(equations), std::move(echelon.reduced), targets, magnitudes, {}};
+  Constraints constraints{
+      std::move(equations), std::move(echelon.reduced), targets, magnitudes, {}};
+  isolate_determined(constraints, echelon.pivots);
+  return constraints;
 }
 
 }  // namespace gmrf

@@ -7,6 +7,7 @@
 #include "sparse/components.hpp"
 #include "sparse/echelon.hpp"
 #include "sparse/import.hpp"
+#include "support/constants.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -198,6 +199,25 @@ Definition add_constraints(Definition definition, SparseMatrix rows, const Matri
   return definition;
 }
 
+Definition recentred(Definition definition, const Columns& offset, Tasks& tasks) {
+  if (offset.is_zero()) return definition;
+  Constraints constraints = *definition.constraints;
+  Columns& targets = constraints.basis_targets;
+  targets = Columns(targets, targets.rows, offset.columns, tasks);
+  definition.centre = Columns(definition.centre, definition.size, offset.columns, tasks);
+  definition.linear = Columns(definition.linear, offset.rows, offset.columns, tasks);
+  add_transposed_product(*definition.precision, offset, -1, definition.linear, tasks);
+  for (Index c = 0; c < offset.columns; ++c) {
+    for (Node k = 0; k < offset.rows; ++k)
+      definition.centre(definition.node_at(k), c) += offset(k, c);
+    for (Node row = 0; row < targets.rows; ++row) {
+      targets(row, c) = remainder_of(targets(row, c), constraints.basis, row, offset.column(c));
+    }
+  }
+  definition.constraints = std::make_shared<const Constraints>(std::move(constraints));
+  return definition;
+}
+
 SparseMatrix component_sums(const Definition& definition, Tasks& tasks) {
   const Partition components = connected_components(*definition.precision, tasks);
   return build_columns(
@@ -239,6 +259,16 @@ std::shared_ptr<const NullSpace> narrow_null_space(const Definition& definition,
 std::shared_ptr<const NullSpace> share(NullSpace null_space) {
   if (null_space.basis.columns() == 0) return nullptr;
   return std::make_shared<const NullSpace>(std::move(null_space));
+}
+
+double remainder_of(double from, const SparseMatrix& matrix, Index j, const double* vector) {
+  constexpr double rounding = 4 * epsilon;
+  double size = std::abs(from);
+  for_column(matrix, j, [&](Node i, double value) {
+    from -= value * vector[i];
+    size += std::abs(value * vector[i]);
+  });
+  return std::abs(from) < rounding * size ? 0 : from;
 }
 
 }  // namespace gmrf

@@ -87,6 +87,9 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
 [[nodiscard]] Definition add_constraints(Definition definition, SparseMatrix rows,
                                          const MatrixView& values, Tasks& tasks);
 
+/// The same constrained density about centre + `offset`, which is on the free nodes.
+[[nodiscard]] Definition recentred(Definition definition, const Columns& offset, Tasks& tasks);
+
 /// Cᵀ for the sums over the connected components of the precision.
 [[nodiscard]] SparseMatrix component_sums(const Definition& definition, Tasks& tasks);
 
@@ -100,6 +103,10 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
 
 /// Null if `null_space` has no columns.
 [[nodiscard]] std::shared_ptr<const NullSpace> share(NullSpace null_space);
+
+/// `from` less column j times `vector`, or zero if that is all rounding.
+[[nodiscard]] double remainder_of(double from, const SparseMatrix& matrix, Index j,
+                                  const double* vector);
 
 /// The definition of p(x) · q(x[nodes]).
 [[nodiscard]] Definition multiply_definitions(const Definition& first, const Definition& second,

@@ -74,7 +74,7 @@ class Engine {
   void variances(std::span<double> result, Tasks& tasks) const;
 
   /// The diagonal of BᵀΣB.
-  void variances(const SparseMatrix& columns, std::span<double> result, Tasks& tasks) const;
+  void variances(SparseMatrix columns, std::span<double> result, Tasks& tasks) const;
 
   [[nodiscard]] Buffer<double> covariances(std::span<const NodePair> pairs, Tasks& tasks) const;
 

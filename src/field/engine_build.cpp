@@ -57,6 +57,7 @@ class Engine::Builder {
 
   void build() {
     if (is_constrained_ || definition_.null_space) plan_ = make_plan(definition_, tasks_);
+    definition_ = recentred(std::move(definition_), plan_.offset, tasks_);
     const SparseMatrix gauge = plan_.groups ? plan_.gauge : no_columns(definition_.free_size());
     if (need_ == Need::proper && gauge.columns() > 0) throw_along_column(Cause::singular, gauge, 0);
     for (int round = 0; !(factorise(round) && solve_and_check(round));) ++round;
@@ -243,6 +244,9 @@ class Engine::Builder {
         concatenate(constraint_statements(definition_, plan_.global_constraints, tasks_),
                     coupling_statements(*definition_.precision, hubs, 1, tasks_), tasks_));
     absorb_globally(std::move(releases));
+    for (Index c = 0; !plan_.offset.is_zero() && c < plan_.offset.columns; ++c) {
+      for (Index i = 0; i < plan_.offset.rows; ++i) engine_.mean_(i, c) += plan_.offset(i, c);
+    }
     engine_.settle_determined_means();
 
     if (engine_.corrections_.empty() || engine_.error_bound_ <= trusted_error) return;
@@ -256,7 +260,7 @@ class Engine::Builder {
   }
 
   Engine& engine_;
-  const Definition& definition_;
+  Definition definition_;  ///< The engine's, about a centre that is moved by the plan's offset.
   std::shared_ptr<Factor> factor_;
   Need need_;
   Tasks& tasks_;

@@ -44,7 +44,10 @@ void Engine::variances(std::span<double> result, Tasks& tasks) const {
   for_each_determined([&](Node node, Node /*constraint*/) { result[node] = 0; });
 }
 
-void Engine::variances(const SparseMatrix& columns, std::span<double> result, Tasks& tasks) const {
+void Engine::variances(SparseMatrix columns, std::span<double> result, Tasks& tasks) const {
+  for (Index e = 0; !corrections_.empty() && e < std::ssize(columns.values); ++e) {
+    if (base_->is_determined[columns.pattern->indices[e]]) columns.values[e] = 0;
+  }
   with_inverse(tasks, [&](const Inverse& inverse) { inverse.forms(columns, result); });
   tasks.for_ranges(std::ssize(result), columns_per_task, [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {

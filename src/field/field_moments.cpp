@@ -162,11 +162,11 @@ void Field::variances_into(const SparseView& rows, const MatrixSpan& result,
   prepare_result(result, rows.rows, 1);
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
-  const SparseMatrix columns = definition.on_free_nodes(
+  SparseMatrix columns = definition.on_free_nodes(
       import_rows(rows, definition, "the matrix of combinations", tasks), tasks);
   const Engine& engine = state_->engine(Need::any, tasks);
   engine.require_gauge_free(columns, tasks);
-  engine.variances(columns, {result.data, result.data + rows.rows}, tasks);
+  engine.variances(std::move(columns), {result.data, result.data + rows.rows}, tasks);
   check_overflow(result, "the variance of combination {}", tasks);
 }
 

@@ -13,6 +13,7 @@
 
 #include "factor/error_estimate.hpp"
 #include "factor/schur.hpp"
+#include "field/anchors.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
 #include "support/constants.hpp"
@@ -42,9 +43,9 @@ SplitConstraints split_constraints(const Definition& definition, const Selection
     return {constraint_statements(definition, {}, tasks), no_columns(0), {}};
   const Constraints& all = *definition.constraints;
   const Buffer<Node> dropped = left_out(selection.positions);
-  Echelon echelon = echelon_form(move_rows(all.basis, positions_in(dropped, definition.free_size()),
-                                           std::ssize(dropped), tasks),
-                                 dependence_tolerance);
+  const SparseMatrix on_dropped = move_rows(
+      all.basis, positions_in(dropped, definition.free_size()), std::ssize(dropped), tasks);
+  Echelon echelon = echelon_faint_last(on_dropped, dependence_tolerance);
   const SparseMatrix weights = dependencies(echelon);
   const SparseMatrix rows = multiply(all.basis, weights, tasks, dependence_tolerance);
   Equations kept{move_rows(rows, selection.positions, std::ssize(selection.kept), tasks),
@@ -81,7 +82,13 @@ std::vector<Pin> pins_for_dropped(const Definition& definition, const Selection&
   std::vector<Pin> pins = engine.alterations().pins;
   for (const Node hub : engine.alterations().hubs)
     pins.push_back({hub, given.precision->at(hub, hub)});
-  for (Pin& pin : pins) pin.node = definition.position_of(given.node_at(pin.node));
+  // With the kept nodes fixed, a constraint may hold a node far more tightly than it does in the
+  // field, and releasing so heavy a pin would cancel their precision.
+  for (Pin& pin : pins) {
+    pin.node = definition.position_of(given.node_at(pin.node));
+    const double own = definition.precision->at(pin.node, pin.node);
+    if (own > 0) pin.weight = std::min(pin.weight, own);
+  }
   return pins;
 }
 
@@ -181,6 +188,23 @@ void remove_slope(const Columns& linear, const SparseMatrix& basis, std::span<co
   }
 }
 
+void clear_row(SparseMatrix& precision, Node j) {
+  const Pattern& pattern = *precision.pattern;
+  for (const Node i : pattern.column(j)) {
+    precision.values[pattern.find(i, j)] = precision.values[pattern.find(j, i)] = 0;
+  }
+}
+
+/// A kept node that only constraints hold has nothing but rounding in its row, which is cleared.
+void clear_cancelled_rows(SparseMatrix& precision, const SparseMatrix& before,
+                          const Selection& selection) {
+  constexpr double rounding = 16 * epsilon;
+  for (Node k = 0; k < precision.rows(); ++k) {
+    if (diagonal_entry(precision, k) <= rounding * diagonal_entry(before, selection.kept[k]))
+      clear_row(precision, k);
+  }
+}
+
 /// The free directions on the kept nodes, which are handed on even if nobody declared them. A node
 /// that is free by itself has nothing but rounding in its row, which is cleared.
 std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Selection& selection,
@@ -195,12 +219,7 @@ std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Sel
     carried.is_declared = whole.definition().null_space->is_declared;
   }
   normalise_columns(carried.basis);
-  const Pattern& pattern = *precision.pattern;
-  for (const Node j : spanned_rows(carried.basis, carried.tolerance)) {
-    for (const Node i : pattern.column(j)) {
-      precision.values[pattern.find(i, j)] = precision.values[pattern.find(j, i)] = 0;
-    }
-  }
+  for (const Node j : spanned_rows(carried.basis, carried.tolerance)) clear_row(precision, j);
   const Buffer<double> scales = rounding_scales(precision, tasks);
   const Echelon echelon = echelon_form(carried.basis, carried.tolerance, scales);
   const SparseMatrix basis = unit_at_pivots(echelon, tasks);
@@ -214,7 +233,8 @@ std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Sel
 }  // namespace
 
 Definition marginal_definition(const FieldState& state, std::span<const Node> keep, Tasks& tasks) {
-  const Definition& definition = state.definition();
+  Anchors anchors = find_anchors(state.definition(), tasks);
+  const Definition definition = recentred(state.definition(), anchors.offset, tasks);
   Selection selection;
   Numbering numbering;
   for (Node k = 0; k < std::ssize(keep); ++k) {
@@ -233,7 +253,10 @@ Definition marginal_definition(const FieldState& state, std::span<const Node> ke
   if (whole != nullptr && (!whole->is_proper() || definition.independent_constraints() > 0)) {
     pins = pins_for_dropped(definition, selection, constraints.dropped_basis, tasks);
   }
+  std::erase_if(anchors.pins, [&](Pin pin) { return selection.positions[pin.node] >= 0; });
+  pins = merge_pins(std::move(anchors.pins), pins);
   auto [precision, linear] = eliminate(definition, selection, constraints.mixed, pins, tasks);
+  if (constraints.on_kept) clear_cancelled_rows(precision, *definition.precision, selection);
   auto null_space =
       whole != nullptr ? carry_null_space(*whole, selection, precision, linear, tasks) : nullptr;
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "field/anchors.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
 
@@ -11,8 +12,6 @@ namespace {
 /// A pivot or row sum below this fraction of its diagonal entry gets a pin. Without one,
 /// constraints would have to cancel a variance so much larger than the answer.
 constexpr double weak_fraction = 1e-5;
-/// The same for a node whose own variance outweighs the rest of a constraint's by this factor.
-constexpr double dominant_factor = 1e3;
 /// Corrections up to this wide are cheap enough not to look for hubs.
 constexpr Index narrow_width = 16;
 /// A hub has this many times the mean number of neighbours.
@@ -60,42 +59,6 @@ void pin_null_space(Plan& plan, const Definition& definition, Tasks& tasks) {
   const SparseMatrix rest = narrowed(unit_columns(definition.free_size(), gauge.pivots));
   const Echelon others = echelon_form(rest, known.tolerance, stiffness);
   for (const Node node : others.pivots) plan.alterations.pins.push_back(diagonal.pin(node));
-}
-
-/// Pins each node that is flat, or far looser than the others in its constraint, as tightly as they
-/// hold it.
-void pin_dominant_nodes(Plan& plan, const Definition& definition) {
-  const SparseMatrix& rows = definition.constraints->basis;
-  Diagonal diagonal(*definition.precision);
-  std::vector<Pin> pins;
-  for (Node row = 0; row < rows.columns(); ++row) {
-    const std::size_t first_flat = pins.size();
-    Pin loosest{-1, 0};
-    double largest = 0;  // Of the nodes' own shares in the variance of the row.
-    double rest = 0;
-    for_column(rows, row, [&](Node i, double value) {
-      if (diagonal[i] == 0) return pins.push_back({i, value * value});
-      double share = value * value / std::abs(diagonal[i]);
-      if (share > largest) {
-        std::swap(share, largest);
-        loosest = {i, value * value};
-      }
-      rest += share;
-    });
-    const bool is_dominated = rest > 0 && largest > dominant_factor * rest;
-    if (is_dominated) pins.push_back(loosest);
-    const double variance = is_dominated ? rest : largest + rest;
-    for (Pin& pin : std::span(pins).subspan(first_flat)) {
-      pin.weight *= variance > 0 ? 1 / variance : diagonal.pin(pin.node).weight;
-    }
-  }
-  // Of the pins on one node, the heaviest of these is kept.
-  std::ranges::sort(pins, std::greater(), &Pin::weight);
-  pins.insert(pins.end(), plan.alterations.pins.begin(), plan.alterations.pins.end());
-  std::ranges::stable_sort(pins, {}, &Pin::node);
-  const auto share_node = [](const Pin& a, const Pin& b) { return a.node == b.node; };
-  pins.erase(std::unique(pins.begin(), pins.end(), share_node), pins.end());
-  plan.alterations.pins = std::move(pins);
 }
 
 /// Pins each component whose rows all sum to nearly zero, as a graph Laplacian's do, unless it has
@@ -220,16 +183,14 @@ Plan make_plan(const Definition& definition, Tasks& tasks) {
   Plan plan;
   plan.gauge = no_columns(definition.free_size());
   if (definition.null_space) pin_null_space(plan, definition, tasks);
-  if (definition.independent_constraints() > 0) pin_dominant_nodes(plan, definition);
-  const std::vector<Pin> known_pins = plan.alterations.pins;
+  Anchors anchors = find_anchors(definition, tasks);
+  plan.alterations.pins = merge_pins(std::move(anchors.pins), plan.alterations.pins);
+  plan.offset = anchors.offset;
+  Plan layered = plan;
   form_groups(plan, definition, false, tasks);
   if (total_width(plan, definition) <= narrow_width) return plan;
 
-  Plan layered{{find_hubs(*definition.precision), plan.alterations.gauge_pins, known_pins},
-               plan.gauge,
-               {},
-               {},
-               {}};
+  layered.alterations.hubs = find_hubs(*definition.precision);
   form_groups(layered, definition, true, tasks);
   return total_width(layered, definition) < total_width(plan, definition) ? std::move(layered)
                                                                           : std::move(plan);

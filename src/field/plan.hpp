@@ -30,6 +30,8 @@ struct Plan {
   Alterations alterations;
   /// The known directions that the constraints leave free, as a unit triangle at the gauge pins.
   SparseMatrix gauge;
+  /// Where the pins hold their nodes, from the centre. It may be without storage.
+  Columns offset;
   /// Sets of nodes that neither Λ̃ nor a local constraint connects.
   std::shared_ptr<const Partition> groups;
   /// The independent constraints that lie in one group, and the rest.

@@ -1,27 +1,11 @@
 // The product of two densities: precisions and linear terms add, fixes and constraints accumulate.
-#include <cmath>
-
 #include "field/definition.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
 #include "sparse/results.hpp"
-#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
-
-/// Entry k of Λ · shift, or zero if it is all rounding: a shift along a free direction must leave
-/// no slope.
-double force_of_shift(const SparseMatrix& precision, Index k, const double* shift) {
-  constexpr double rounding = 4 * epsilon;
-  double force = 0;
-  double size = 0;
-  for_column(precision, k, [&](Node i, double value) {
-    force += value * shift[i];
-    size += std::abs(value * shift[i]);
-  });
-  return std::abs(force) < rounding * size ? 0 : force;
-}
 
 /// A definition whose free nodes have been given places among the nodes of the product.
 class Placed {
@@ -71,10 +55,12 @@ class Placed {
             product.centre(places_[k], c) - definition_.centre.at(definition_.node_at(k), c);
       }
     }
+    // A shift along a free direction must leave no slope, not even one of rounding.
     for_each_stretch(shift.rows, shift.columns, tasks_, [&](Index c, Index begin, Index end) {
       for (Index k = begin; k < end; ++k) {
-        product.linear(places_[k], c) += definition_.linear.at(k, c) -
-                                         force_of_shift(*definition_.precision, k, shift.column(c));
+        product.linear(places_[k], c) +=
+            definition_.linear.at(k, c) +
+            remainder_of(0, *definition_.precision, k, shift.column(c));
       }
     });
     if (!definition_.constraints) return;

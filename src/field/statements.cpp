@@ -6,6 +6,14 @@
 
 namespace gmrf {
 
+std::vector<Pin> merge_pins(std::vector<Pin> first, std::span<const Pin> second) {
+  first.insert(first.end(), second.begin(), second.end());
+  std::ranges::stable_sort(first, {}, &Pin::node);
+  const auto share_node = [](const Pin& a, const Pin& b) { return a.node == b.node; };
+  first.erase(std::unique(first.begin(), first.end(), share_node), first.end());
+  return first;
+}
+
 Statements constraint_statements(const Definition& definition, std::span<const Node> which,
                                  Tasks& tasks) {
   if (which.empty()) return {no_columns(definition.free_size()), {}, {}};

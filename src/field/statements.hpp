@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "field/definition.hpp"
 
@@ -11,6 +12,9 @@ struct Pin {
   Node node;
   double weight;
 };
+
+/// One pin for each node that has any, by node: the earliest in `first`, or else in `second`.
+[[nodiscard]] std::vector<Pin> merge_pins(std::vector<Pin> first, std::span<const Pin> second);
 
 /// Statements cᵀδ = target + noise. A variance of zero makes a constraint and a positive one an
 /// observation. A negative one, −1/w, takes the precision w·ccᵀ away: it releases a pin.

@@ -12,9 +12,22 @@ namespace {
 /// What a subtraction leaves of an entry, relative to the column, if it should have left nothing.
 constexpr double rounding = 4 * epsilon;
 
+/// The same relative to the entry's own terms, which carry the rounding of earlier steps.
+constexpr double cancellation = 256 * epsilon;
+
 /// Rows of smaller entries are judged by their own size, down to this fraction of the others.
 /// Further down, they could not be told from rounding.
 constexpr double smallest_row_size = 1e-4;
+
+/// Cancelling an entry of 1 with a smaller pivot than this costs too many digits.
+constexpr double faint_pivot = 1e-4;
+
+/// How good a pivot an entry is: its preferred size, and then its plain one.
+using Merit = std::pair<double, double>;
+
+Merit merit_of(Node row, double value, std::span<const double> preference) {
+  return {preference.empty() ? 0 : std::abs(value) * preference[row], std::abs(value)};
+}
 
 /// Each row's largest entry, once every column's largest is 1.
 Buffer<double> row_sizes(SparseMatrix matrix) {
@@ -29,25 +42,30 @@ Buffer<double> row_sizes(SparseMatrix matrix) {
 /// A sparse vector to add to, held densely.
 class Accumulator {
  public:
-  explicit Accumulator(Index size) : values_(size), is_listed_(size, false) {}
+  explicit Accumulator(Index size) : values_(size), sizes_(size), is_listed_(size, false) {}
 
   /// @return whether `row` is new.
   bool add(Node row, double value) {
     const bool is_new = !is_listed_[row];
     if (is_new) rows_.push_back(row);
     values_[row] = is_new ? value : values_[row] + value;
+    sizes_[row] = std::max(is_new ? 0 : sizes_[row], std::abs(value));
     is_listed_[row] = true;
     return is_new;
   }
 
-  double take(Node row) { return std::exchange(values_[row], 0); }
+  /// The entry, or zero if its terms have cancelled. It leaves zero behind.
+  double take(Node row) {
+    const double value = std::exchange(values_[row], 0);
+    return std::abs(value) > cancellation * sizes_[row] ? value : 0;
+  }
 
   /// Passes visit(row, value) the entries in order, and forgets them.
   template <class Visit>
   void drain(const Visit& visit) {
     std::ranges::sort(rows_);
     for (const Node row : rows_) {
-      visit(row, values_[row]);
+      visit(row, take(row));
       is_listed_[row] = false;
     }
     rows_.clear();
@@ -55,6 +73,7 @@ class Accumulator {
 
  private:
   Buffer<double> values_;
+  Buffer<double> sizes_;  ///< Of each entry's largest term.
   std::vector<bool> is_listed_;
   Buffer<Node> rows_;
 };
@@ -110,10 +129,9 @@ class Eliminator {
   /// Makes the column just reduced the next step. @return its pivot's value.
   double accept(std::span<const double> preference) {
     Index best = pattern_.entries();
-    std::pair<double, double> best_merit{0, 0};
+    Merit best_merit{0, 0};
     for (Index e = best; e < std::ssize(values_); ++e) {
-      const double size = std::abs(values_[e]);
-      const std::pair merit{preference.empty() ? 0 : size * preference[pattern_.indices[e]], size};
+      const Merit merit = merit_of(pattern_.indices[e], values_[e], preference);
       if (merit > best_merit) std::tie(best, best_merit) = std::pair{e, merit};
     }
     const double pivot = values_[best];
@@ -161,14 +179,12 @@ Buffer<Node> shortest_first(const Pattern& pattern) {
   return order;
 }
 
-}  // namespace
-
-Echelon echelon_form(const SparseMatrix& matrix, double tolerance,
-                     std::span<const double> preference) {
+Echelon echelon_in_order(const SparseMatrix& matrix, std::span<const Node> order, double tolerance,
+                         std::span<const double> preference) {
   Eliminator eliminator(matrix, tolerance);
   Echelon echelon;
   Buffer<Triplet> multipliers;
-  for (const Node j : shortest_first(*matrix.pattern)) {
+  for (const Node j : order) {
     const auto record = [&](Node step, double value) { multipliers.push_back({step, j, value}); };
     if (!eliminator.reduce(matrix, j, record)) continue;
     record(static_cast<Node>(echelon.sources.size()), eliminator.accept(preference));
@@ -178,6 +194,39 @@ Echelon echelon_form(const SparseMatrix& matrix, double tolerance,
   echelon.reduced = std::move(eliminator).reduced();
   echelon.multipliers = from_triplets(echelon.rank(), matrix.columns(), multipliers);
   return echelon;
+}
+
+}  // namespace
+
+Echelon echelon_form(const SparseMatrix& matrix, double tolerance,
+                     std::span<const double> preference) {
+  return echelon_in_order(matrix, shortest_first(*matrix.pattern), tolerance, preference);
+}
+
+Echelon echelon_faint_last(const SparseMatrix& matrix, double tolerance,
+                           std::span<const double> preference) {
+  Buffer<Node> order = shortest_first(*matrix.pattern);
+  std::stable_partition(order.begin(), order.end(), [&](Node j) {
+    Merit best{0, 0};
+    for_column(matrix, j, [&](Node i, double value) {
+      best = std::max(best, merit_of(i, value, preference));
+    });
+    return best.second > faint_pivot;
+  });
+  return echelon_in_order(matrix, order, tolerance, preference);
+}
+
+Columns reduced_sides(const Echelon& echelon, const Columns& sides) {
+  Columns result(echelon.rank(), sides.columns);
+  for (Index c = 0; c < sides.columns; ++c) {
+    for (Node step = 0; step < echelon.rank(); ++step) {
+      const Node source = echelon.sources[step];
+      result(step, c) = 0;
+      result(step, c) = (sides(source, c) - dot(echelon.multipliers, source, result.column(c))) /
+                        echelon.multipliers.at(step, source);
+    }
+  }
+  return result;
 }
 
 SparseMatrix dependencies(const Echelon& echelon) {

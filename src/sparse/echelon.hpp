@@ -3,8 +3,7 @@
 
 #include <span>
 
-#include "sparse/matrix.hpp"
-#include "support/tasks.hpp"
+#include "sparse/columns.hpp"
 
 namespace gmrf {
 
@@ -25,6 +24,14 @@ struct Echelon {
 /// `preference` if that is given.
 [[nodiscard]] Echelon echelon_form(const SparseMatrix& matrix, double tolerance,
                                    std::span<const double> preference = {});
+
+/// The same for columns, or parts of columns, whose largest entries are about 1. Those whose pivots
+/// would be faint come last, since a multiple that cancels a clear entry would swamp its column.
+[[nodiscard]] Echelon echelon_faint_last(const SparseMatrix& matrix, double tolerance,
+                                         std::span<const double> preference = {});
+
+/// The t for which reducedᵀx = t says of x what Aᵀx = `sides` does, in the source columns.
+[[nodiscard]] Columns reduced_sides(const Echelon& echelon, const Columns& sides);
 
 /// A basis of the z with Az = 0: one for each dependent column, in order, with a 1 for that column.
 [[nodiscard]] SparseMatrix dependencies(const Echelon& echelon);

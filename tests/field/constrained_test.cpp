@@ -185,6 +185,68 @@ BOOST_AUTO_TEST_CASE(constraints_on_widely_different_scales) {
   }
 }
 
+// Interpolation at a point on a node of a mesh gives such rows.
+BOOST_AUTO_TEST_CASE(a_tiny_coefficient_does_not_disturb_the_mean) {
+  Random random(17);
+  const Sparse precision = random_precision(path_graph(5), random);
+  const Oracle prior{random_matrix(5, 2, random), dense_inverse(precision)};
+  const Matrix values = random_matrix(2, 2, random);
+  for (const double tiny : {1e-7, 1e-12, 1e-16, 1e-30}) {
+    const Matrix rows = rows_of({{1, tiny, 0, 0, 0}, {-0.7, 1, 1, 0, 0}});
+    const Field field = Field(precision, prior.mean).constrain(sparse(rows), values);
+    const Oracle oracle = prior.given(rows, values);
+    check_field(field, oracle, random);
+    for (const std::vector<int>& keep : {std::vector{0, 2, 4}, {1, 3}, {2, 3}}) {
+      const Oracle part = oracle.of(picks(keep, 5));
+      check_close(field.marginal(keep).means(), part.mean, "marginal means", 1e-8);
+      check_close(field.marginal(keep).variances(), part.covariance.diagonal(), "marginal", 1e-8);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(vague_nodes_that_constraints_hold_through_one_another) {
+  Random random(18);
+  const Matrix precision = Vector{{1e-16, 1e-16, 1, 2, 3}}.asDiagonal();
+  for (const Matrix& rows :
+       {rows_of({{1, -1, 0, 0, 0}, {0, 1, -1, 0, 0}}),
+        rows_of({{0.5, 0.5, 1, 0, 0}, {0.5, -0.5, 0, 1, 0}}),
+        rows_of({{1, 0, 0, 0, 0}, {1, 1, 0, 0, 0}, {1, 1, 1, 1, 0}}),
+        rows_of({{1, 0, 1, 1, 0}, {-0.6, 0, 0, 0, 1}, {-0.6, 0, 1, 1, 1}, {0, 1, 1, 0, 0}})}) {
+    const Matrix values = random_matrix(rows.rows(), 1, random);
+    const Field field = Field(sparse(precision)).constrain(sparse(rows), values);
+    const Oracle oracle = restricted(precision, zeros(5), rows, values);
+    check_field(field, oracle, random);
+    check_field(field.marginal({1, 2, 3}), oracle.of(picks({1, 2, 3}, 5)), random);
+  }
+}
+
+// Rows of round numbers often cancel to rounding, and many of these fields need them to be proper.
+BOOST_AUTO_TEST_CASE(constraints_and_marginals_do_not_depend_on_the_units) {
+  Random random(19);
+  for (int trial = 0; trial < 300; ++trial) {
+    const Graph graph = islands(4, random);
+    const Matrix precision = laplacian(graph, 0.3);
+    const Matrix rows =
+        stacked(component_rows(graph),
+                (3 * random_rows(1 + trial % 4, graph.nodes, 2, random)).array().round() / 10);
+    const Matrix values = rows * random_matrix(graph.nodes, 1, random);
+    const std::vector<int> keep = random_nodes(graph.nodes, graph.nodes - trial % 5, random);
+    const Oracle oracle =
+        restricted(precision, zeros(graph.nodes), rows, values).of(picks(keep, graph.nodes));
+
+    const Vector units = (2 * random_matrix(graph.nodes, 1, random)).array().exp().square();
+    const Matrix rescaled = precision.cwiseProduct(units * units.transpose());
+    const Field field =
+        Field(sparse(rescaled)).constrain(sparse(rows * units.asDiagonal()), values).marginal(keep);
+    const Vector kept_units = units(keep);
+    BOOST_TEST_CONTEXT("trial " << trial) {
+      check_close(field.mean().cwiseProduct(kept_units), oracle.mean, "means", 1e-8);
+      check_close(field.variances().cwiseProduct(kept_units.cwiseAbs2()),
+                  oracle.covariance.diagonal(), "variances", 1e-8);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(lattices_match_their_closed_form) {
   constexpr int side = 150;
   const Sparse membrane = laplacian(grid_graph(side, side));
