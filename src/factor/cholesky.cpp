@@ -2,6 +2,7 @@
 
 #include "factor/factor.hpp"
 #include "factor/input_layout.hpp"
+#include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
 #include "sparse/results.hpp"
 
@@ -137,7 +138,7 @@ SparseView Cholesky::selected_inverse_view(const Progress& progress) const {
   Tasks tasks(analysis_.options(), &progress);
   SparseMatrix inverse = factor().inverse_on_pattern(tasks);
   check_overflow(inverse, "the inverse at node {}", tasks);
-  return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
+  return owning_view(std::move(inverse));
 }
 
 }  // namespace gmrf

@@ -220,12 +220,7 @@ Definition recentred(Definition definition, const Columns& offset, Tasks& tasks)
 
 SparseMatrix component_sums(const Definition& definition, Tasks& tasks) {
   const Partition components = connected_components(*definition.precision, tasks);
-  return build_columns(
-      definition.size, components.parts(), tasks, [&](Node part, const auto& emit) {
-        for (Index k = components.start(part); k < components.start(part + 1); ++k) {
-          emit(definition.node_at(components.item(k)), 1.0);
-        }
-      });
+  return definition.on_all_nodes(indicator_columns(components, tasks), tasks);
 }
 
 Definition declare_null_space(Definition definition, SparseMatrix basis, Tasks& tasks) {

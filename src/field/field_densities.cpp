@@ -174,8 +174,7 @@ Index Field::rank(const Progress& progress) const {
 SparseView Field::null_space_view(const Progress& progress) const {
   Tasks tasks(options(), &progress);
   const SparseMatrix& directions = state_->engine(Need::any, tasks).free_directions();
-  return view_of(
-      std::make_shared<const SparseMatrix>(state_->definition().on_all_nodes(directions, tasks)));
+  return owning_view(state_->definition().on_all_nodes(directions, tasks));
 }
 
 double Field::error_estimate(const Progress& progress) const {

@@ -278,7 +278,7 @@ SparseView Field::selected_inverse_view(const Progress& progress) const {
   };
   if (definition.numbering) inverse = build_columns(size(), size(), tasks, in_all_nodes);
   check_overflow(inverse, "a covariance of node {}", tasks);
-  return view_of(std::make_shared<const SparseMatrix>(std::move(inverse)));
+  return owning_view(std::move(inverse));
 }
 
 }  // namespace gmrf

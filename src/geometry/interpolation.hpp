@@ -3,6 +3,7 @@
 
 #include "gmrf/geometry/grid.hpp"
 #include "gmrf/geometry/mesh.hpp"
+#include "sparse/algebra.hpp"
 #include "sparse/matrix.hpp"
 #include "support/tasks.hpp"
 
@@ -17,7 +18,7 @@ template <class Geometry>
 [[nodiscard]] SparseView projection_of(const Geometry& geometry, const MatrixView& points,
                                        const Options& options) {
   Tasks tasks(options);
-  return view_of(std::make_shared<SparseMatrix>(transpose(interpolation(geometry, points, tasks))));
+  return owning_view(transpose(interpolation(geometry, points, tasks)));
 }
 
 }  // namespace gmrf

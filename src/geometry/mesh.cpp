@@ -1,7 +1,5 @@
 #include "gmrf/geometry/mesh.hpp"
 
-#include <numeric>
-
 #include "geometry/delaunay.hpp"
 #include "geometry/elements.hpp"
 #include "geometry/interpolation.hpp"
@@ -25,11 +23,6 @@ std::vector<Mesh::Triangle> import_triangles(const IndexView& corners, Index ver
   std::vector<Mesh::Triangle> triangles(corners.size / 3);
   for (Index k = 0; k < corners.size; ++k) triangles[k / 3][k % 3] = nodes[k];
   return triangles;
-}
-
-SparseView view_on(std::shared_ptr<const Pattern> pattern, Buffer<double> values) {
-  return view_of(
-      std::make_shared<SparseMatrix>(SparseMatrix{std::move(pattern), std::move(values)}));
 }
 
 }  // namespace
@@ -86,19 +79,15 @@ SparseView Mesh::projection(const MatrixView& points, const Options& options) co
   return projection_of(*this, points, options);
 }
 
-SparseView Mesh::mass() const {
-  return view_of(std::make_shared<SparseMatrix>(consistent_mass(*this)));
-}
+SparseView Mesh::mass() const { return owning_view(consistent_mass(*this)); }
 
 SparseView Mesh::lumped_mass() const {
-  Buffer<Node> nodes(size());
-  std::iota(nodes.begin(), nodes.end(), 0);
-  return view_on(unit_columns(size(), nodes).pattern, gmrf::lumped_mass(*this));
+  return owning_view({unit_columns(size(), first_nodes(size())).pattern, gmrf::lumped_mass(*this)});
 }
 
 SparseView Mesh::stiffness() const {
   Elements elements = elements_of(*this, false);
-  return view_on(elements.pattern, std::move(elements.stiffness[0]));
+  return owning_view({elements.pattern, std::move(elements.stiffness[0])});
 }
 
 }  // namespace gmrf

@@ -51,10 +51,7 @@ SparseMatrix island_sums(const SparseMatrix& weights, Tasks& tasks) {
   for (Node part = 0; part < parts.parts(); ++part) {
     if (parts.size(part) > 1) islands.push_back(part);
   }
-  return build_columns(weights.rows(), std::ssize(islands), tasks, [&](Node k, const auto& emit) {
-    for (Index place = parts.start(islands[k]); place < parts.start(islands[k] + 1); ++place)
-      emit(parts.item(place), 1.0);
-  });
+  return select_columns(indicator_columns(parts, tasks), islands, tasks);
 }
 
 void scale(Intrinsic& field, const Engine& engine, Tasks& tasks) {

@@ -2,18 +2,13 @@
 #pragma once
 
 #include "gmrf/models/model.hpp"
-#include "sparse/matrix.hpp"
+#include "sparse/algebra.hpp"
 #include "support/tasks.hpp"
 
 namespace gmrf {
 
 /// For calls that take no options, and so must not assume that other threads are theirs to use.
 [[nodiscard]] inline Tasks one_thread() { return Tasks({.threads = 1}); }
-
-/// A view that owns `matrix`.
-[[nodiscard]] inline SparseView owning_view(SparseMatrix matrix) {
-  return view_of(std::make_shared<const SparseMatrix>(std::move(matrix)));
-}
 
 /// `count` as a number of nodes. @throws InvalidInput if it is below `least` or too large.
 Node checked_node_count(Index count, Index least, const std::string& model);

@@ -62,6 +62,11 @@ template <class List>
   return {std::make_shared<const Pattern>(std::move(pattern)), std::move(values)};
 }
 
+/// A view that owns `matrix`.
+[[nodiscard]] inline SparseView owning_view(SparseMatrix matrix) {
+  return view_of(std::make_shared<const SparseMatrix>(std::move(matrix)));
+}
+
 [[nodiscard]] SparseMatrix no_columns(Index rows);
 
 /// Column k is the unit vector of nodes[k].

@@ -57,6 +57,14 @@ Partition DisjointSets::partition() && {
   return {std::move(parents_), parts};
 }
 
+SparseMatrix indicator_columns(const Partition& partition, Tasks& tasks) {
+  const Node parts = partition.parts();
+  return build_columns(partition.start(parts), parts, tasks, [&](Node part, const auto& emit) {
+    for (Index k = partition.start(part); k < partition.start(part + 1); ++k)
+      emit(partition.item(k), 1.0);
+  });
+}
+
 Partition connected_components(const SparseMatrix& matrix, Tasks& tasks) {
   const Pattern& pattern = *matrix.pattern;
   DisjointSets sets(matrix.rows());

@@ -49,6 +49,9 @@ class DisjointSets {
   Buffer<Node> parents_;  ///< No parent is larger than its child.
 };
 
+/// A column for each part, with ones in the rows of its items.
+[[nodiscard]] SparseMatrix indicator_columns(const Partition& partition, Tasks& tasks);
+
 /// The connected components of a symmetric matrix's nonzeros.
 [[nodiscard]] Partition connected_components(const SparseMatrix& matrix, Tasks& tasks);
 
