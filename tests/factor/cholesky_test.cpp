@@ -1,8 +1,6 @@
 // The public Analysis and Cholesky, against dense oracles and closed forms.
 #include "gmrf/factor/cholesky.hpp"
 
-#include <pthread.h>
-
 #include <Eigen/Cholesky>
 #include <boost/test/unit_test.hpp>
 #include <limits>
@@ -10,6 +8,7 @@
 
 #include "common/configurations.hpp"
 #include "common/random_fields.hpp"
+#include "common/small_stack.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;
@@ -206,6 +205,22 @@ BOOST_AUTO_TEST_CASE(scales_at_the_ends_of_the_range_keep_their_digits) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(nodes_in_very_different_units_do_not_disturb_each_other) {
+  // A large entry of L times an unrelated entry of the solution would overflow.
+  Random random(9);
+  for (const Graph& graph : assorted_graphs(150, random)) {
+    const Oracle oracle(random_precision(graph, random));
+    VectorXd units(graph.nodes);
+    for (double& unit : units) unit = random() % 2 == 0 ? 0x1p450 : 0x1p-450;
+    const Sparse precision = units.asDiagonal() * oracle.precision * units.asDiagonal();
+    const VectorXd side = 0x1p400 * random_matrix(graph.nodes, 1, random);
+    for_each_simd_target([&] {
+      const VectorXd solved = Cholesky(precision).solve(units.cwiseProduct(side));
+      BOOST_TEST(difference(units.cwiseProduct(solved), oracle.covariance * side) < 1e-10);
+    });
+  }
+}
+
 BOOST_AUTO_TEST_CASE(results_that_overflow_are_refused) {
   // Both pivots are in range, but the first entry of the inverse is 10³⁰⁹.
   const Sparse precision = sparse({{1e-306, 0.9995e-153}, {0.9995e-153, 1}});
@@ -242,26 +257,15 @@ BOOST_AUTO_TEST_CASE(a_factor_past_32_bits_is_counted_but_not_allocated) {
 
 BOOST_AUTO_TEST_CASE(a_deep_tree_needs_only_a_small_stack) {
   constexpr int nodes = 1'000'000;
-  struct Job {
-    Sparse precision = laplacian(path_graph(nodes));
-    VectorXd variances;
-  } job;
-  job.precision.coeffRef(0, 0) += 1;
-  const auto run = [](void* argument) -> void* {
-    Job& own = *static_cast<Job*>(argument);
-    std::vector<int> from_the_far_end(nodes);
-    std::iota(from_the_far_end.rbegin(), from_the_far_end.rend(), 0);
-    own.variances =
-        Cholesky(Analysis(own.precision, from_the_far_end), own.precision).inverse_diagonal();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 1 << 20);  // Part goes to the BLAS's thread-local data.
-  pthread_t thread{};
-  BOOST_TEST_REQUIRE(pthread_create(&thread, &attributes, run, &job) == 0);
-  pthread_join(thread, nullptr);
-  BOOST_TEST(difference(job.variances, VectorXd::LinSpaced(nodes, 1, nodes)) < 1e-12);
+  Sparse precision = laplacian(path_graph(nodes));
+  precision.coeffRef(0, 0) += 1;
+  std::vector<int> from_the_far_end(nodes);
+  std::iota(from_the_far_end.rbegin(), from_the_far_end.rend(), 0);
+  VectorXd variances;
+  on_small_stack([&] {
+    variances = Cholesky(Analysis(precision, from_the_far_end), precision).inverse_diagonal();
+  });
+  BOOST_TEST(difference(variances, VectorXd::LinSpaced(nodes, 1, nodes)) < 1e-12);
 }
 
 BOOST_AUTO_TEST_CASE(a_cancelled_call_leaves_the_factor_usable) {

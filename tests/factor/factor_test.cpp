@@ -1,14 +1,16 @@
 // What Factor offers beyond Cholesky: chosen covariances, sampling, dropped nodes, Schur
-// complements.
+// complements, error estimates.
 #include "factor/factor.hpp"
 
 #include <boost/test/unit_test.hpp>
 
 #include "common/configurations.hpp"
 #include "common/random_fields.hpp"
+#include "factor/error_estimate.hpp"
 #include "factor/schur.hpp"
 #include "gmrf/sparse/eigen.hpp"
 #include "sparse/import.hpp"
+#include "support/constants.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;
@@ -28,6 +30,11 @@ struct Fixture {
     auto factor = std::make_unique<Factor>(analyse(own.pattern, options, tasks), options);
     BOOST_TEST_REQUIRE(factor->factorise(own.values, tasks) == is_positive);
     return factor;
+  }
+
+  Sparse schur_of(const Sparse& matrix, const std::vector<int>& keep) {
+    return to_eigen(view_of(std::make_shared<const SparseMatrix>(
+        schur_complement(imported(matrix), keep, options, tasks))));
   }
 };
 
@@ -91,14 +98,91 @@ BOOST_AUTO_TEST_CASE(a_node_with_a_bad_pivot_is_dropped) {
   BOOST_TEST(std::ranges::count(own->pivots(tasks), 0.0) == 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_bad_pivot_is_noticed_anywhere_in_a_large_front) {
+  constexpr int nodes = 330;
+  const MatrixXd clique = MatrixXd::Identity(nodes, nodes).array() + 0.01;
+  const SparseMatrix matrix = imported(clique.sparseView());
+  Factor own(analyse(matrix.pattern, options, tasks), options);
+  for (Node node = 0; node < nodes; node += 13) {
+    Buffer<double> values = matrix.values;
+    values[matrix.pattern->find(node, node)] = -1;
+    BOOST_TEST(!own.factorise(values, tasks), "node " << node);
+  }
+  BOOST_TEST(own.factorise(matrix.values, tasks));
+}
+
+BOOST_AUTO_TEST_CASE(a_solve_leaves_nothing_behind_for_the_next) {
+  for (const Graph& graph : assorted_graphs(100, random)) {
+    const Sparse precision = random_precision(graph, random);
+    const std::unique_ptr<Factor> own = factored(precision);
+    for (const int count : {1, 3}) {
+      MatrixXd solved = MatrixXd::Constant(graph.nodes, 8, std::nan(""));
+      own->solve(solved, tasks);
+      const MatrixXd sides = solved = random_matrix(graph.nodes, count, random);
+      own->solve(solved, tasks);
+      BOOST_TEST(difference(precision * solved, sides) < 1e-10);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_error_estimate_and_its_bound_match_a_closed_form) {
+  // On a cycle, D = 3Λ_ii·I and Σ's largest eigenvalue is 1/shift, which Gershgorin's bound
+  // attains. That cycle comes after several tasks' worth of sound nodes.
+  constexpr int sound = 40'000;
+  constexpr double shift = 0x1p-20;
+  Sparse precision = laplacian(side_by_side(path_graph(sound), cycle_graph(5)), 1, shift);
+  for (int node = 0; node < sound; ++node) precision.coeffRef(node, node) += 1;
+  const double expected = epsilon * 3 * (2 + shift) / shift;
+  const SparseMatrix matrix = imported(precision);
+  const std::unique_ptr<Factor> own = factored(precision);
+  const auto solve = [&](const MatrixSpan& columns) { own->solve(columns, tasks); };
+  const double estimate =
+      estimate_error(rounding_scales(matrix, tasks), solve, nullptr, tasks).value;
+  BOOST_TEST(dominance_bound(matrix, tasks) == expected, boost::test_tools::tolerance(1e-9));
+  BOOST_TEST(estimate == expected, boost::test_tools::tolerance(1e-3));
+}
+
+BOOST_AUTO_TEST_CASE(the_measured_error_is_that_of_the_solves_alone) {
+  // A path that is held by a tiny weight at node 0 has Σ_ij = 1/hold + min(i, j)/weight.
+  constexpr int nodes = 9;
+  constexpr double weight = 7;
+  constexpr double hold = 3 * 0x1p-43;
+  Sparse precision = laplacian(path_graph(nodes), weight);
+  precision.coeffRef(0, 0) += hold;
+  const SparseMatrix matrix = imported(precision);
+  const Buffer<double> scales = rounding_scales(matrix, tasks);
+  for (const long double error : {0.0L, 5e-5L, 2e-4L}) {
+    const auto solve = [&](const MatrixSpan& columns) {
+      for (Index c = 0; c < columns.columns; ++c) {
+        const std::vector<long double> side(columns.column(c), columns.column(c) + nodes);
+        for (int i = 0; i < nodes; ++i) {
+          long double sum = 0;
+          for (int j = 0; j < nodes; ++j) sum += (1.0L / hold + std::min(i, j) / weight) * side[j];
+          columns(i, c) = static_cast<double>((1 + error) * sum);
+        }
+      }
+    };
+    const ErrorEstimate estimate = estimate_error(scales, solve, nullptr, tasks);
+    BOOST_TEST(estimate.value > trusted_error);
+    BOOST_TEST(is_accurate(estimate, matrix, scales, solve, tasks) == (error < 1e-4));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_schur_complement_may_be_one_large_clique) {
+  const Sparse precision = random_precision(random_graph(400, 4000, random), random);
+  const std::vector<int> keep = random_nodes(400, 330, random);
+  const Sparse schur = schur_of(precision, keep);
+  BOOST_TEST(schur.nonZeros() > 300 * 300);
+  BOOST_TEST(difference(dense_inverse(schur), dense_inverse(precision)(keep, keep)) < 1e-10);
+}
+
 BOOST_AUTO_TEST_CASE(a_schur_complement_inverts_a_block_of_the_covariance) {
   for (const Graph& graph : assorted_graphs(300, random)) {
     const Sparse precision = random_precision(graph, random);
     const MatrixXd covariance = dense_inverse(precision);
     for (const int count : {0, 1, 30, graph.nodes * 2 / 3, graph.nodes}) {
       const std::vector<int> keep = random_nodes(graph.nodes, count, random);
-      const Sparse schur = to_eigen(view_of(std::make_shared<const SparseMatrix>(
-          schur_complement(imported(precision), keep, options, tasks))));
+      const Sparse schur = schur_of(precision, keep);
       BOOST_TEST(difference(dense_inverse(schur), covariance(keep, keep)) < 1e-10);
     }
   }

@@ -47,6 +47,13 @@ std::pair<MatrixXd, VectorXd> path_spectrum(int nodes) {
   return {squares, values};
 }
 
+/// How far the diagonal of ΛΣ is from ones, which takes Σ only on the pattern of Λ.
+double inverse_error(const Sparse& precision, const Cholesky& factor) {
+  const Sparse terms = precision.cwiseProduct(Sparse(factor.selected_inverse()));
+  const VectorXd ones = VectorXd::Ones(precision.rows());
+  return difference(terms * ones, ones);
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(large_fronts_match_the_dense_oracle) {
@@ -67,6 +74,31 @@ BOOST_AUTO_TEST_CASE(large_fronts_match_the_dense_oracle) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(fronts_of_every_shape_solve_and_invert_alike_on_any_number_of_threads) {
+  Random random(12);
+  // Every remainder of a tile, on both sides of the blocks' sizes, over boundaries of many heights.
+  for (const int first : {139, 252}) {
+    for (int pivots = first; pivots < first + 12; ++pivots) {
+      const int above = 200 + 23 * (pivots - first);
+      BOOST_TEST_INFO_SCOPE(pivots << " pivots beneath " << above);
+      const Graph graph =
+          tree_of_cliques({60, 60, 60, pivots, 100, above}, {3, 3, 3, 5, 5, -1}, random);
+      const Sparse precision = random_precision(graph, random);
+      const MatrixXd sides = random_matrix(graph.nodes, 1 + pivots % 3, random);
+      std::vector<int> order(graph.nodes);
+      std::iota(order.begin(), order.end(), 0);
+      const Cholesky alone(Analysis(precision, order, {.threads = 1}), precision);
+      const Cholesky shared(Analysis(precision, order, {.threads = 0}), precision);
+      const VectorXd solved = shared.solve(sides.col(0));
+      BOOST_TEST(difference(precision * solved, sides.col(0)) < 1e-10);
+      BOOST_TEST(difference(precision * shared.solve(sides), sides) < 1e-10);
+      BOOST_TEST(inverse_error(precision, shared) < 1e-10);
+      BOOST_TEST((alone.solve(sides.col(0)) == solved));
+      BOOST_TEST((alone.inverse_diagonal() == shared.inverse_diagonal()));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_lattice_matches_its_spectrum) {
   constexpr int width = 310;
   constexpr int height = 270;
@@ -76,7 +108,9 @@ BOOST_AUTO_TEST_CASE(a_lattice_matches_its_spectrum) {
   const Eigen::ArrayXXd spectrum =
       (across_values.replicate(1, height).rowwise() + down_values.transpose()).array() + shift;
   const MatrixXd variances = across * spectrum.inverse().matrix() * down.transpose();
-  const Cholesky factor(laplacian(grid_graph(width, height), 1, shift));
+  const Sparse precision = laplacian(grid_graph(width, height), 1, shift);
+  const Cholesky factor(precision);
+  BOOST_TEST(inverse_error(precision, factor) < 1e-11);
   BOOST_TEST(difference(factor.inverse_diagonal(), variances.reshaped()) < 1e-11);
   BOOST_TEST(factor.log_determinant() == spectrum.log().sum(), boost::test_tools::tolerance(1e-12));
 }

@@ -3,7 +3,10 @@
 #include <numbers>
 
 #include "common/configurations.hpp"
+#include "field/correction.hpp"
 #include "field/oracle.hpp"
+#include "sparse/import.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf::testing {
 namespace {
@@ -245,6 +248,20 @@ BOOST_AUTO_TEST_CASE(constraints_and_marginals_do_not_depend_on_the_units) {
                   oracle.covariance.diagonal(), "variances", 1e-8);
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_correction_knows_the_rounding_of_nearly_dependent_rows) {
+  // For Σ = I and G = CCᵀ, it comes to ε·tr(G⁻¹ diag G).
+  const Matrix rows = rows_of({{1, 1, 1, 1, 1}, {1, 1, 1, 1, 1.1}, {1, 1.01, 1, 1, 1}});
+  const Matrix gram = rows * rows.transpose();
+  Tasks tasks({});
+  Correction correction(std::make_shared<const Partition>(Buffer<Node>(5, 0), 1),
+                        {import_matrix(sparse(rows.transpose()), "rows", tasks), {0, 0, 0}, {}});
+  const Columns solved({}, 5, 3, tasks);
+  correction.write_rows(solved);
+  BOOST_TEST(correction.absorb(solved, {}, tasks).rows.empty());
+  check_close(correction.error() / epsilon, dense_inverse(gram).diagonal().dot(gram.diagonal()),
+              "rounding over ε", 1e-6);
 }
 
 BOOST_AUTO_TEST_CASE(lattices_match_their_closed_form) {

@@ -1,15 +1,15 @@
 // Large requests, threads, limits, cancellation and bad input.
-#include <pthread.h>
-
 #include <Eigen/SparseCholesky>
 #include <boost/test/unit_test.hpp>
 #include <map>
 #include <thread>
 
+#include "common/small_stack.hpp"
 #include "factor/covariance.hpp"
 #include "field/oracle.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
+#include "support/random.hpp"
 
 namespace gmrf::testing {
 namespace {
@@ -164,26 +164,21 @@ BOOST_AUTO_TEST_CASE(seeded_samples_have_the_right_moments) {
               "covariance", 0.015);
 }
 
+BOOST_AUTO_TEST_CASE(each_sample_takes_one_whole_stream_of_noise) {
+  constexpr int size = 40'000;  // Several tasks' worth.
+  const Field field(laplacian(path_graph(size), 1, 1));
+  Matrix noise(size, 2);
+  for (Index k = 0; k < noise.cols(); ++k) fill_normals(7, k, 0, {noise.col(k).data(), size});
+  BOOST_TEST((field.sample(2, 7) == field.sample_from(noise)));
+}
+
 BOOST_AUTO_TEST_CASE(a_deep_tree_on_a_small_stack) {
   constexpr int size = 1'000'000;
-  struct Job {
-    Sparse precision = laplacian(path_graph(size));
-    Vector variances;
-  } job;
-  job.precision.coeffRef(0, 0) += 1;
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 1 << 20);  // Part goes to the BLAS's thread-local data.
-  const auto run = [](void* argument) -> void* {
-    Job& work = *static_cast<Job*>(argument);
-    work.variances = Field(work.precision).variances();
-    return nullptr;
-  };
-  pthread_t thread{};
-  BOOST_REQUIRE(pthread_create(&thread, &attributes, run, &job) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  check_close(job.variances.cwiseQuotient(Vector::LinSpaced(size, 1, size)), Vector::Ones(size),
+  Sparse precision = laplacian(path_graph(size));
+  precision.coeffRef(0, 0) += 1;
+  Vector variances;
+  on_small_stack([&] { variances = Field(precision).variances(); });
+  check_close(variances.cwiseQuotient(Vector::LinSpaced(size, 1, size)), Vector::Ones(size),
               "variances", 1e-5);
 }
 

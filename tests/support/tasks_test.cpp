@@ -39,8 +39,19 @@ BOOST_AUTO_TEST_CASE(an_exception_in_a_task_reaches_the_caller) {
   const auto failing = [](Index i) {
     if (i == 41) throw InvalidInput("node {}", {i});
   };
-  BOOST_CHECK_EXCEPTION(tasks.for_each(64, failing), InvalidInput,
-                        [](const Error& error) { return error.message(1) == "node 42"; });
+  const auto names_it = [](const Error& error) { return error.message(1) == "node 42"; };
+  BOOST_CHECK_EXCEPTION(tasks.for_each(64, failing), InvalidInput, names_it);
+
+  std::vector<Index> parents(64, 63);
+  parents.back() = -1;
+  std::vector<Index> counters(64);
+  BOOST_CHECK_EXCEPTION(tasks.climb(parents, counters, failing), InvalidInput, names_it);
+
+  const auto spawning = [&](Index item, Spawn spawn) {
+    failing(item);
+    if (item < 32) spawn(2 * item), spawn(2 * item + 1);
+  };
+  BOOST_CHECK_EXCEPTION(tasks.spawn_from(1, spawning), InvalidInput, names_it);
 }
 
 #if defined(__x86_64__) || defined(__aarch64__)
