@@ -29,6 +29,20 @@ write_basic_package_version_file(gmrfConfigVersion.cmake COMPATIBILITY SameMinor
 install(FILES ${PROJECT_BINARY_DIR}/gmrfConfig.cmake ${PROJECT_BINARY_DIR}/gmrfConfigVersion.cmake
   DESTINATION ${config_folder})
 
+# A component that must be asked for, so that the usual packages do not depend on PETSc.
+if(TARGET gmrf_distributed)
+  set(on_request COMPONENT distributed EXCLUDE_FROM_ALL)
+  set_target_properties(gmrf_distributed PROPERTIES
+    EXPORT_NAME distributed INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS gmrf_distributed EXPORT gmrfDistributedTargets ${on_request})
+  install(EXPORT gmrfDistributedTargets NAMESPACE gmrf:: DESTINATION ${config_folder} ${on_request})
+  install(FILES cmake/FindPETSc.cmake DESTINATION ${config_folder} ${on_request})
+  install(DIRECTORY include/gmrf/distributed DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gmrf ${on_request})
+  if(TARGET gmrf_mpi)
+    install(TARGETS gmrf_mpi ${on_request})
+  endif()
+endif()
+
 file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 file(RELATIVE_PATH includedir_from_prefix ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 file(RELATIVE_PATH libdir_from_prefix ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})

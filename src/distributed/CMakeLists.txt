@@ -8,8 +8,3 @@ gmrf_shared_library(gmrf_distributed
   $<TARGET_OBJECTS:gmrf_distributed_core> $<TARGET_OBJECTS:gmrf_core>)
 add_library(gmrf::distributed ALIAS gmrf_distributed)
 target_link_libraries(gmrf_distributed PUBLIC PETSc::PETSc PRIVATE gmrf_core)
-
-# A component that must be asked for, so that the usual packages do not depend on PETSc.
-include(GNUInstallDirs)
-set_target_properties(gmrf_distributed PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS gmrf_distributed COMPONENT distributed EXCLUDE_FROM_ALL)

@@ -12,6 +12,12 @@ else()
   target_link_libraries(spatial PRIVATE gmrf::spatial)
 endif()
 
+if(WITH_PETSC)
+  find_package(gmrf 0.1 REQUIRED COMPONENTS distributed)
+  add_executable(distributed distributed.cpp)
+  target_link_libraries(distributed PRIVATE gmrf::distributed)
+endif()
+
 add_executable(in_cpp main.cpp)
 target_link_libraries(in_cpp PRIVATE gmrf::gmrf)
 add_executable(in_c main.c)
