@@ -1,5 +1,9 @@
-# Sourced by tests/run, examples/run and .ci/run, from the top of the project.
+#!/usr/bin/env bash
+# Installs what a build of the library, the program and the Python package needs. The project's
+# other scripts source it instead, from the top of the project, for its functions.
 
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+build_folder=build
 build_packages=(
   g++ cmake ninja-build
   libeigen3-dev libsuitesparse-dev libtbb-dev libhwy-dev libboost-dev libnlopt-dev
@@ -7,7 +11,7 @@ build_packages=(
   libjpeg-dev libexif-dev
 )
 
-# Installs those of the named Debian or Ubuntu packages that are missing.
+# Installs those of the named Debian packages that are missing.
 install_packages() {
   [[ ${CONDA_DEFAULT_ENV:-} != gmrf ]] || return 0 # That of cmake/environment.yml.
   if ! command -v apt-get >/dev/null; then
@@ -27,16 +31,23 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Configures a release build in build/, with any further CMake arguments.
+# Configures a release build in $build_folder, with any further CMake arguments.
 configure() {
   # A folder that is already configured keeps its generator.
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build -DCMAKE_BUILD_TYPE=Release \
-    -DGMRF_BUILD_CLI=ON -DGMRF_BUILD_EXAMPLES=ON "$@"
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$build_folder" \
+    -DCMAKE_BUILD_TYPE=Release -DGMRF_BUILD_CLI=ON -DGMRF_BUILD_EXAMPLES=ON "$@"
 }
 
 # Builds the named targets, or everything.
 build() {
-  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"}
+  cmake --build "$build_folder" ${1:+--target "$@"}
+}
+
+# Runs the tests that have been built, several programs at a time.
+run_tests() {
+  local data=${GMRF_SHARED_DATA:-../shared/data}
+  [[ -d $data ]] || echo "Tests on real data are skipped: there is no $data."
+  ctest --test-dir "$build_folder" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure
 }
 
 # Compiles through ccache, with paths relative to the project, so that a copy of it hits too.
@@ -44,3 +55,8 @@ use_ccache() {
   install_packages ccache
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
 }
+
+if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
+  set -euo pipefail
+  install_packages "${build_packages[@]}" python3-dev python3-venv
+fi

@@ -18,6 +18,10 @@ add_executable(laplace_step laplace_step.c)
 target_link_libraries(laplace_step PRIVATE gmrf::gmrf m)
 set_target_properties(laplace_step PROPERTIES
   C_STANDARD 99 C_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+if(GMRF_SANITIZE)
+  # The library needs the C++ part of the sanitizers' runtime.
+  set_target_properties(laplace_step PROPERTIES LINKER_LANGUAGE CXX)
+endif()
 add_dependencies(examples laplace_step)
 add_subdirectory(pose_graph)
 gmrf_example(kriging gmrf_spatial_core gmrf_io)

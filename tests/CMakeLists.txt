@@ -5,7 +5,7 @@ add_library(gmrf_testing STATIC main.cpp)
 target_include_directories(gmrf_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gmrf_testing PUBLIC gmrf_core Boost::unit_test_framework hwy::hwy)
 target_compile_options(gmrf_testing PUBLIC -O1)
-target_compile_definitions(gmrf_testing PUBLIC
+set_source_files_properties(common/files.cpp PROPERTIES COMPILE_DEFINITIONS
   GMRF_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 gmrf_sources(common_sources common)
 target_sources(gmrf_testing PRIVATE ${common_sources})

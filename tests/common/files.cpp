@@ -42,10 +42,13 @@ std::string Folder::listing() const {
   return text;
 }
 
-std::string data_path(const std::string& name) { return fs::path(GMRF_SHARED_DATA) / name; }
+std::string data_path(const std::string& name) {
+  const char* folder = std::getenv("GMRF_SHARED_DATA");
+  return fs::path(folder != nullptr ? folder : GMRF_SHARED_DATA) / name;
+}
 
 boost::test_tools::assertion_result has_real_data(boost::unit_test::test_unit_id test) {
-  const bool is_present = fs::exists(GMRF_SHARED_DATA);
+  const bool is_present = fs::exists(data_path(""));
   if (!is_present) {
     std::cout << boost::unit_test::framework::get<boost::unit_test::test_unit>(test).p_name
               << ": skipped, as the real data are absent\n";
