@@ -3,9 +3,12 @@
 #include <numbers>
 #include <numeric>
 
+#include "analysis/analyse.hpp"
+#include "analysis/structure.hpp"
 #include "common/configurations.hpp"
 #include "common/random_fields.hpp"
 #include "gmrf/factor/cholesky.hpp"
+#include "sparse/import.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;
@@ -14,23 +17,39 @@ using Eigen::VectorXd;
 
 namespace {
 
-/// Cliques of the given sizes in a tree, each joined to a random part of its parent and
-/// grandparent. In their own order they make fronts with hundreds of pivots and scattered boundary
-/// rows.
+/// Cliques of the given sizes in a tree, children first. Each is joined to a random two thirds of
+/// its parent's front, which is too little for the two to be merged.
 Graph tree_of_cliques(const std::vector<int>& sizes, const std::vector<int>& parents,
                       Random& random) {
   std::vector<int> starts{0};
   std::partial_sum(sizes.begin(), sizes.end(), std::back_inserter(starts));
   Graph graph{"cliques", starts.back(), {}};
-  for (std::size_t c = 0; c < sizes.size(); ++c) {
-    for (int i = starts[c] + 1; i < starts[c + 1]; ++i) graph.edges.emplace_back(starts[c], i);
-    for (int above = parents[c]; above >= 0; above = parents[above]) {
-      for (const int j : random_nodes(sizes[above], sizes[above] * 3 / 4, random)) {
-        graph.edges.emplace_back(starts[c], starts[above] + j);
-      }
+  std::vector<std::vector<int>> fronts(sizes.size());
+  for (Index c = std::ssize(sizes) - 1; c >= 0; --c) {
+    std::vector<int>& front = fronts[c];
+    for (int i = starts[c]; i < starts[c + 1]; ++i) front.push_back(i);
+    if (parents[c] >= 0) {
+      const std::vector<int>& above = fronts[parents[c]];
+      front.push_back(above.front());
+      std::sample(above.begin() + 1, above.end(), std::back_inserter(front), above.size() * 2 / 3,
+                  random);
     }
+    for (const int i : std::span(front).subspan(1)) graph.edges.emplace_back(starts[c], i);
   }
   return graph;
+}
+
+/// The nodes in their own order, having checked that it makes a front of `pivots` over a boundary.
+std::vector<int> order_with_front(const Sparse& precision, int pivots) {
+  std::vector<int> order(precision.rows());
+  std::iota(order.begin(), order.end(), 0);
+  Tasks tasks({});
+  const auto structure =
+      analyse_in_order(import_symmetric(precision, "it", tasks).pattern, order, tasks);
+  BOOST_TEST(std::ranges::any_of(structure->supernodes, [&](const Supernode& supernode) {
+    return supernode.pivots == pivots && supernode.boundary() > 0;
+  }));
+  return order;
 }
 
 /// The squared eigenvectors of a path's Laplacian, as columns, and its eigenvalues.
@@ -64,8 +83,7 @@ BOOST_AUTO_TEST_CASE(large_fronts_match_the_dense_oracle) {
   const MatrixXd sides = random_matrix(graph.nodes, 11, random);
   const MatrixXd solutions = covariance * sides;
   const MatrixXd on_pattern = (MatrixXd(precision).array() != 0).select(covariance, 0);
-  std::vector<int> order(graph.nodes);
-  std::iota(order.begin(), order.end(), 0);
+  const std::vector<int> order = order_with_front(precision, 275);
   for_each_configuration([&](const Options& options) {
     const Cholesky factor(Analysis(precision, order, options), precision);
     BOOST_TEST(difference(factor.solve(sides), solutions) < 1e-10);
@@ -79,14 +97,13 @@ BOOST_AUTO_TEST_CASE(fronts_of_every_shape_solve_and_invert_alike_on_any_number_
   // Every remainder of a tile, on both sides of the blocks' sizes, over boundaries of many heights.
   for (const int first : {139, 252}) {
     for (int pivots = first; pivots < first + 12; ++pivots) {
-      const int above = 200 + 23 * (pivots - first);
+      const int above = 300 + 13 * (pivots - first);
       BOOST_TEST_INFO_SCOPE(pivots << " pivots beneath " << above);
       const Graph graph =
           tree_of_cliques({60, 60, 60, pivots, 100, above}, {3, 3, 3, 5, 5, -1}, random);
       const Sparse precision = random_precision(graph, random);
       const MatrixXd sides = random_matrix(graph.nodes, 1 + pivots % 3, random);
-      std::vector<int> order(graph.nodes);
-      std::iota(order.begin(), order.end(), 0);
+      const std::vector<int> order = order_with_front(precision, pivots);
       const Cholesky alone(Analysis(precision, order, {.threads = 1}), precision);
       const Cholesky shared(Analysis(precision, order, {.threads = 0}), precision);
       const VectorXd solved = shared.solve(sides.col(0));
