@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <vector>
 
 #include "gmrf/support/errors.hpp"
 #include "support/memory.hpp"
@@ -56,6 +57,12 @@ InputFile::InputFile(const std::string& path) : name_(name_of(path)) {
     if (mapped == MAP_FAILED) refuse(std::strerror(errno));
     owner_ = std::shared_ptr<void>(mapped, [size](void* block) { munmap(block, size); });
     bytes_ = {static_cast<const char*>(mapped), size};
+#ifdef GMRF_SANITIZE_ADDRESS
+    // The rest of a mapping's last page would hide a read past the end.
+    const auto copy = std::make_shared<std::vector<char>>(bytes_.begin(), bytes_.end());
+    owner_ = copy;
+    bytes_ = {copy->data(), size};
+#endif
     return;
   }
   const auto content = std::make_shared<std::string>();
