@@ -15,6 +15,8 @@ constexpr std::int64_t signature = 0x646c696666726d67;
 /// To be raised whenever the layout, or the meaning of a Definition, changes.
 constexpr std::int64_t format_version = 1;
 constexpr Index most_items = std::numeric_limits<Node>::max();
+/// Channels come with their values, unless a list of them was empty. So many may have none.
+constexpr Index bare_channels = 1 << 16;
 
 class Writer {
  public:
@@ -187,8 +189,11 @@ Field Field::from_bytes(std::string_view bytes) {
   definition.options = read_options(reader);
   Tasks tasks(definition.options);
   definition.size = reader.integer_up_to(std::min(most_items, std::ssize(bytes)));
-  definition.channels = reader.integer_up_to(most_items);
+  definition.channels =
+      reader.integer_up_to(std::min(most_items, std::ssize(bytes) + bare_channels));
   Reader::expect(definition.channels > 0);
+  require_memory("the stored field", 1.0 * sizeof(double) * definition.size * definition.channels,
+                 {});
   if (reader.integer() != 0) definition.numbering = read_numbering(reader, definition.size);
   const Index free_size =
       definition.numbering ? std::ssize(definition.numbering->free_nodes) : definition.size;

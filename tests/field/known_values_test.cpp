@@ -247,13 +247,13 @@ BOOST_AUTO_TEST_CASE(scale_factors_of_real_maps, *boost::unit_test::precondition
              houses.nodes - 1481);
 }
 
-BOOST_AUTO_TEST_CASE(a_stored_count_of_channels_allocates_nothing) {
-  const Eigen::SparseMatrix<double> identity = Eigen::MatrixXd::Identity(2000, 2000).sparseView();
+BOOST_AUTO_TEST_CASE(a_stored_count_of_channels_is_checked_against_the_bytes) {
+  const Eigen::SparseMatrix<double> identity = Eigen::MatrixXd::Identity(2, 2).sparseView();
   std::string bytes = Field(identity).sum_to_zero().to_bytes();
   constexpr std::int64_t claim = 2'000'000'000;
   constexpr std::size_t offset = 8 * sizeof claim;
   bytes.replace(offset, sizeof claim, reinterpret_cast<const char*>(&claim), sizeof claim);
-  BOOST_TEST(Field::from_bytes(bytes).channels() == claim);
+  check_invalid([&] { (void)Field::from_bytes(bytes); }, "damaged");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
