@@ -9,10 +9,10 @@
 namespace gmrf {
 namespace {
 
-/// What a subtraction leaves of an entry, relative to the column, if it should have left nothing.
+/// What is left of terms that should have cancelled, relative to their size: in a product, and in
+/// an elimination, whose terms carry the rounding of earlier steps. Entries are never judged by
+/// those of other rows, which may have other units.
 constexpr double rounding = 4 * epsilon;
-
-/// The same relative to the entry's own terms, which carry the rounding of earlier steps.
 constexpr double cancellation = 256 * epsilon;
 
 /// Rows of smaller entries are judged by their own size, down to this fraction of the others.
@@ -101,7 +101,7 @@ class Eliminator {
       meets_pivot |= step_of_[i] >= 0;
     });
     if (!meets_pivot) {
-      for_column(matrix, j, [&](Node i, double value) { append(i, value, 0); });
+      for_column(matrix, j, [&](Node i, double value) { append(i, value); });
       return scale > 0;
     }
     if (row_sizes_.empty()) row_sizes_ = row_sizes(matrix_);
@@ -109,7 +109,7 @@ class Eliminator {
     for (; !waiting_.empty(); waiting_.pop()) {
       const Node step = waiting_.top();
       const double multiplier = work_.take(pivots_[step]);
-      if (std::abs(multiplier) <= rounding * scale * row_sizes_[pivots_[step]]) continue;
+      if (multiplier == 0) continue;
       record(step, multiplier);
       scale = std::max(scale, std::abs(multiplier));
       for (Index e = pattern_.starts[step]; e < pattern_.starts[step + 1]; ++e) {
@@ -119,7 +119,7 @@ class Eliminator {
     }
     bool is_independent = false;
     work_.drain([&](Node i, double value) {
-      append(i, value, rounding * scale * row_sizes_[i]);
+      append(i, value);
       is_independent |=
           std::abs(value) > tolerance_ * scale * std::max(row_sizes_[i], smallest_row_size);
     });
@@ -152,8 +152,8 @@ class Eliminator {
   }
 
  private:
-  void append(Node i, double value, double negligible) {
-    if (std::abs(value) <= negligible) return;
+  void append(Node i, double value) {
+    if (value == 0) return;
     pattern_.indices.push_back(i);
     values_.push_back(value);
   }

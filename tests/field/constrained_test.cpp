@@ -207,6 +207,13 @@ BOOST_AUTO_TEST_CASE(a_tiny_coefficient_does_not_disturb_the_mean) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_tiny_coefficient_counts_at_a_node_with_huge_values) {
+  const Vector mean = Field(sparse(Vector{{1e-40, 1, 1}}.asDiagonal()))
+                          .constrain(sparse(rows_of({{1, 0, 0}, {1e-20, 1, 1}})), {1e20, 3.0})
+                          .mean();
+  check_close(mean.tail(2), Vector::Ones(2), "means");
+}
+
 BOOST_AUTO_TEST_CASE(vague_nodes_that_constraints_hold_through_one_another) {
   Random random(18);
   const Matrix precision = Vector{{1e-16, 1e-16, 1, 2, 3}}.asDiagonal();
