@@ -33,6 +33,9 @@ constexpr double incomplete_cycles = 0.2;
 constexpr double thorough_cycles = 2;
 constexpr double combined_cycles = 6;
 
+/// Powers of two up to this one have a reciprocal.
+constexpr int widest_exponent = 1022;
+
 /// The node of the field at which `values`, in the system's numbering, are largest in size.
 Index node_of_largest(const System& system, Vec values) {
   const Handle<Vec> spread = times(system.placement, values);
@@ -63,6 +66,9 @@ Engine::Engine(const Definition& field)
     : field_(field), system_(build_system(field)), entries_(entry_count(system_.matrix)) {
   if (row_count(system_.matrix) == 0) return;
   check_diagonal();
+  double largest = 0;
+  check(VecNorm(diagonal_of(system_.matrix), NORM_INFINITY, &largest));
+  diagonal_exponent_ = std::ilogb(largest);
   const Dominance dominance = dominance_of(system_.matrix);
   const bool is_dominant = !dominance.first_weak_row;
   const std::string chosen = chosen_type(field.settings.prefix);
@@ -192,7 +198,17 @@ Handle<Vec> Engine::solve(Vec right_hand_side, double tolerance) {
   check(VecNorm(right_hand_side, NORM_INFINITY, &largest));
   report_.iterations = 0;
   if (largest == 0) return solution;
-  if (!iterate(right_hand_side, solution, tolerance, most_iterations_)) refuse_unconverged();
+  // The iteration squares the solution, so that is brought near 1 by a power of two.
+  const double unit = std::ldexp(
+      1.0, std::clamp(std::ilogb(largest) - diagonal_exponent_, -widest_exponent, widest_exponent));
+  const Handle<Vec> scaled = copy_of(right_hand_side);
+  check(VecScale(scaled, 1 / unit));
+  if (!iterate(scaled, solution, tolerance, most_iterations_)) refuse_unconverged();
+  check(VecScale(solution, unit));
+  check(VecNorm(solution, NORM_INFINITY, &largest));
+  if (std::isinf(largest))
+    throw InvalidInput("the solution at node {} overflows double precision; change the units",
+                       {node_of_largest(system_, solution)});
   return solution;
 }
 

@@ -40,6 +40,7 @@ class Engine {
   const Definition& field_;
   System system_;
   double entries_;
+  int diagonal_exponent_ = 0;  ///< Of the largest entry.
   std::unique_ptr<RootPreconditioner> root_;
   Handle<KSP> solver_;
   double tolerance_ = 0;

@@ -30,6 +30,22 @@ void check_singular(const DistributedField& field) {
 
 }  // namespace
 
+BOOST_AUTO_TEST_CASE(means_of_any_scale_are_right) {
+  const Matrix precision = lattice(6, 2, 0.5);
+  const Vector linear = random_normals(precision.rows(), 1);
+  const Vector exact = Field::canonical(precision, linear).mean();
+  const auto mean = [&](double stiffness, double force) {
+    return gathered(DistributedField::canonical(spread(Matrix(stiffness * precision)),
+                                                spread(Vector(force * linear)))
+                        .mean());
+  };
+  for (const double scale : {1e-200, 1e200}) {
+    BOOST_TEST(relative_difference(mean(1, scale) / scale, exact) < close);
+    BOOST_TEST(relative_difference(mean(scale, 1) * scale, exact) < close);
+  }
+  BOOST_CHECK_THROW(mean(1e-200, 1e200), InvalidInput);
+}
+
 BOOST_AUTO_TEST_CASE(fixes_and_observations_mean_what_they_do_in_a_field) {
   const Matrix precision = 0.1 * lattice(12, 3, 0.01);
   const Index size = precision.rows();
