@@ -247,7 +247,8 @@ def interfaces(runner: Runner, case: str, figures: Figures) -> None:
         if inputs.task == "field":
             sides["C"] = [program, "field-in-c", *flags]
         for side, command in sides.items():
-            warm_memory()
+            if label == "tenfold":
+                warm_memory()
             runner.run(f"{kind}-{size}", figures, {f"gmrf {side} {label}": command})
         for feature, arguments in inputs.commands.items():
             command = [(runner.build / "gmrf").resolve(), *arguments.split()]
