@@ -57,6 +57,10 @@ void add_margin(std::vector<double>& knots, double margin) {
   }
 }
 
+void check_node_count(double nodes) {
+  if (nodes > std::numeric_limits<Node>::max()) throw InvalidInput("the grid has too many nodes");
+}
+
 /// The knot at or before a coordinate, and the weight of the next.
 struct Bracket {
   Index knot = 0;
@@ -87,10 +91,13 @@ Grid::Grid(std::vector<std::vector<double>> axes) : axes_(std::move(axes)) {
     }
     nodes *= knots.size();
   }
-  if (nodes > std::numeric_limits<Node>::max()) throw InvalidInput("the grid has too many nodes");
+  check_node_count(nodes);
 }
 
 Grid Grid::regular(const std::vector<Index>& counts, double spacing) {
+  double nodes = 1;
+  for (const Index count : counts) nodes *= static_cast<double>(std::max<Index>(count, 1));
+  check_node_count(nodes);
   std::vector<std::vector<double>> axes(counts.size());
   for (std::size_t d = 0; d < counts.size(); ++d) {
     for (Index k = 0; k < counts[d]; ++k) axes[d].push_back(k * spacing);
