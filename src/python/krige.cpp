@@ -15,8 +15,8 @@ Places places_of(const MaybeArray& points, const MaybeArray& covariates, const M
 void construct(Kriging* self, const ArrayLike& points, const ArrayLike& values,
                const MaybeArray& covariates, const MaybeArray& times, bool sphere,
                const std::optional<std::vector<std::string>>& names, const MaybeArray& beyond,
-               const MaybeArray& beyond_times, Index count, bool trend, const MaybeOptions& options,
-               const MaybeFitProgress& callback) {
+               const MaybeArray& beyond_times, Index count, const std::optional<Mesh>& mesh,
+               bool trend, const MaybeOptions& options, const MaybeFitProgress& callback) {
   const Places places = places_of(points, covariates, times);
   const VectorView data = vector(values, "values");
   const KrigingSettings settings{.domain = sphere ? Domain::sphere : Domain::plane,
@@ -24,7 +24,8 @@ void construct(Kriging* self, const ArrayLike& points, const ArrayLike& values,
                                  .beyond = places_of(beyond, {}, beyond_times),
                                  .nodes = count,
                                  .trend = trend,
-                                 .options = options_of(options)};
+                                 .options = options_of(options),
+                                 .mesh = mesh};
   new (self) Kriging(interruptibly(
       callback, [&](const FitProgress& on) { return Kriging(places, data, settings, on); }));
 }
@@ -56,12 +57,13 @@ void bind_krige(nb::module_& module) {
                       "maximum likelihood. Refinements are kept if the likelihood supports them.")
       .def("__init__", construct, "points"_a, "values"_a, nb::kw_only(), optional("covariates"),
            optional("times"), "sphere"_a = false, optional("covariate_names"), optional("beyond"),
-           optional("beyond_times"), "nodes"_a = 0, "trend"_a = true, optional("options"),
-           optional("progress"),
+           optional("beyond_times"), "nodes"_a = 0, optional("mesh"), "trend"_a = true,
+           optional("options"), optional("progress"),
            "A point is a row of x and y, or with `sphere` of longitude and latitude in degrees.\n\n"
            "Rows whose value is NaN are left out. `beyond` and `beyond_times` are where, far from\n"
            "the data, predictions will be wanted. `nodes` is the mesh's size, by default chosen\n"
-           "from the data. `trend` allows the mean a linear trend in the plane.")
+           "from the data; or give your own `mesh`. `trend` allows the mean a linear trend in\n"
+           "the plane.")
       .def_prop_ro("summary", summary, "What was fitted.")
       .def("predict", predict, "points"_a, nb::kw_only(), optional("covariates"), optional("times"),
            "The field at these places. Each call factors once.");

@@ -33,6 +33,15 @@ def test_a_mesh_keeps_its_shape():
         gmrf.Mesh(corners, [0, 1, 2])
 
 
+def test_kriging_takes_the_callers_mesh():
+    points = np.random.default_rng(0).uniform(size=(100, 2))
+    mesh = gmrf.Mesh.around(points, nodes=300)
+    model = gmrf.Kriging(points, surface(points), mesh=mesh)
+    assert_close(model.predict(points).mean, surface(points), 0.3)
+    with pytest.raises(gmrf.InvalidInput, match="outside"):
+        gmrf.Kriging(points + 100, surface(points), mesh=mesh)
+
+
 def test_kriging_recovers_a_surface_and_a_covariate():
     random = np.random.default_rng(0)
     points, at = random.uniform(size=(300, 2)), random.uniform(size=(200, 2))
