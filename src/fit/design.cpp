@@ -3,6 +3,7 @@
 #include "fit/family.hpp"
 #include "models/building.hpp"
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
@@ -150,7 +151,7 @@ Design::Design(std::shared_ptr<const RegressionData> source, const Options& sett
   for (Index row = 0; row < data->rows(); ++row) observed_rows += data->is_observed(row) ? 1 : 0;
   // Each direction that is integrated over gives √(2π), and each that has a prior takes it away.
   const Index surplus = free_directions - (data->family == Family::exact ? observed_rows : 0);
-  constant = surplus * log_root_two_pi +
+  constant = surplus * log_two_pi / 2 +
              sum_over(data->rows(), tasks, [&](Index row) { return row_constant(*data, row); });
 }
 

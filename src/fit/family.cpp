@@ -1,5 +1,7 @@
 #include "fit/family.hpp"
 
+#include "support/constants.hpp"
+
 namespace gmrf {
 namespace {
 
@@ -19,7 +21,7 @@ double log_factorial(double count) {
 }
 
 double log_normal_density(double deviation, double variance) {
-  return -log_root_two_pi - (std::log(variance) + deviation * deviation / variance) / 2;
+  return -(log_two_pi + std::log(variance) + deviation * deviation / variance) / 2;
 }
 
 /// The value is relative to its largest, so that large counts do not cancel.
@@ -60,7 +62,7 @@ double row_constant(const RegressionData& data, Index row) {
   if (!data.is_observed(row) || data.family == Family::exact) return 0;
   const double value = data.values[row];
   const double size = data.sizes[row];
-  if (data.family == Family::gaussian) return std::log(size) / 2 - log_root_two_pi;
+  if (data.family == Family::gaussian) return (std::log(size) - log_two_pi) / 2;
   if (data.family == Family::binomial) {
     return log_factorial(size) - log_factorial(value) - log_factorial(size - value);
   }

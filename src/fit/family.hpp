@@ -33,7 +33,4 @@ struct Weighed {
 [[nodiscard]] Weighed weigh(const RegressionData& data, Index row, double mean, double variance,
                             double mode, double noise);
 
-/// log √(2π).
-constexpr double log_root_two_pi = 0.91893853320467274178;
-
 }  // namespace gmrf

@@ -2,6 +2,7 @@
 
 #include "fit/family.hpp"
 #include "sparse/algebra.hpp"
+#include "support/constants.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -82,7 +83,7 @@ double Laplace::evaluate(const VectorXd& theta) {
     // The flat prior has density 1 for the coefficients of X itself.
     const VectorXd roots = coefficient_precision_.matrixLLT().diagonal();
     value +=
-        (log_root_two_pi + (design_->covariates.transform.diagonal().array() / roots.array()).log())
+        (log_two_pi / 2 + (design_->covariates.transform.diagonal().array() / roots.array()).log())
             .sum();
   }
   return value;
@@ -172,11 +173,11 @@ void Laplace::factorise() {
 }
 
 void Laplace::factor_coefficients() {
-  coefficient_precision_.compute(overlap(covariates_, covariates_));
+  const MatrixXd precision = overlap(covariates_, covariates_);
+  coefficient_precision_.compute(precision);
   const bool has_factored = coefficient_precision_.info() == Eigen::Success;
   if (design_->free_directions > 0) {
     // Only now can a field do a covariate's work at no cost.
-    const MatrixXd precision = overlap(covariates_, covariates_);
     for (Index j = 0; j < precision.rows(); ++j) {
       const Eigen::LLT<MatrixXd> leading(precision.topLeftCorner(j + 1, j + 1));
       const SparseMatrix& matrix = *factor_.engine().definition().precision;

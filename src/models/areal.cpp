@@ -3,6 +3,7 @@
 #include "gmrf/models/linear_model.hpp"
 #include "models/building.hpp"
 #include "models/constrained_factor.hpp"
+#include "models/root_solver.hpp"
 #include "sparse/algebra.hpp"
 
 namespace gmrf {
@@ -143,26 +144,10 @@ class Square : public LinearModel {
             traits) {}
 
   [[nodiscard]] std::unique_ptr<ModelSolver> solver(const Options& options) const override {
-    return std::make_unique<Solver>(root_, options);
+    return std::make_unique<RootSolver>(*this, root_, std::span<const double>(), options);
   }
 
  private:
-  class Solver : public ModelSolver {
-   public:
-    using ModelSolver::ModelSolver;
-
-    double log_determinant(ParameterValues theta, std::span<double> gradient) override {
-      const double value = ModelSolver::log_determinant(theta, gradient);
-      for (double& slope : gradient) slope *= 2;
-      return 2 * value;
-    }
-
-    void solve(ParameterValues theta, const MatrixSpan& columns) override {
-      ModelSolver::solve(theta, columns);
-      ModelSolver::solve(theta, columns);
-    }
-  };
-
   LinearModel root_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/root_solver.hpp"
 #include "sparse/algebra.hpp"
 
 namespace gmrf {
@@ -73,37 +74,6 @@ SparseMatrix matrix_at(const Model& model, ParameterValues theta, const Options&
   model.values(theta, matrix.values, options);
   return matrix;
 }
-
-/// For Λ = K D⁻¹ K, which needs only the factor of K: an eighth of the work.
-class RootSolver : public ModelSolver {
- public:
-  RootSolver(const Model& model, const Model& root, std::span<const double> inverse_diagonal,
-             const Options& options)
-      : ModelSolver(model, options),
-        root_(root.solver(options)),
-        inverse_diagonal_(inverse_diagonal) {
-    for (const double entry : inverse_diagonal) of_diagonal_ += std::log(entry);
-  }
-
-  double log_determinant(ParameterValues theta, std::span<double> gradient) override {
-    const double of_root = root_->log_determinant(theta, gradient);
-    for (double& derivative : gradient) derivative *= 2;
-    return 2 * of_root + of_diagonal_;
-  }
-
-  void solve(ParameterValues theta, const MatrixSpan& columns) override {
-    root_->solve(theta, columns);
-    for (Index j = 0; j < columns.columns; ++j) {
-      for (Index i = 0; i < columns.rows; ++i) columns(i, j) /= inverse_diagonal_[i];
-    }
-    root_->solve(theta, columns);
-  }
-
- private:
-  std::unique_ptr<ModelSolver> root_;
-  std::span<const double> inverse_diagonal_;
-  double of_diagonal_ = 0;
-};
 
 /// (M + Mᵀ)/2 on K's pattern, for M = D⁻¹KW and W the `weights` on `pattern`.
 Buffer<double> pulled_back(const SparseMatrix& factor, std::span<const double> inverse_diagonal,

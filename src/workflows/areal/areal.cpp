@@ -1,9 +1,9 @@
 #include "gmrf/workflows/areal.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "gmrf/models/areal.hpp"
+#include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
 
 namespace gmrf {
@@ -26,9 +26,7 @@ Buffer<Node> regions_of(const Graph& graph, const ArealData& data) {
                        std::to_string(listed) + " regions");
   }
   if (data.regions.size > 0) return import_nodes(data.regions, graph.size(), "the regions");
-  Buffer<Node> regions(listed);
-  std::iota(regions.begin(), regions.end(), 0);
-  return regions;
+  return first_nodes(listed);
 }
 
 /// Whether the data are Gaussian, with no two values in one region and no weights, so that noise
