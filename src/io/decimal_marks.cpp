@@ -98,14 +98,16 @@ bool DecimalMarks::may_be_codes() const {
          (!point_.grouping.empty() || !comma_.grouping.empty());
 }
 
+bool DecimalMarks::is_unusual(char separator) const {
+  return point_.grouping.empty() && comma_.grouping.empty() && !unusual(separator).decimal.empty();
+}
+
 std::optional<char> DecimalMarks::thousands(char separator) const {
   if (!comma_.grouping.empty() && comma_.decimal.empty() && point_.grouping.empty()) return ',';
   if (!point_.grouping.empty() && point_.decimal.empty() && comma_.grouping.empty()) return '.';
   if (!point_.grouping.empty() || !comma_.grouping.empty()) return {};
   if (!point_.lone().empty() && !comma_.lone().empty()) return {};
-  // Semicolons are what a spreadsheet chooses where the comma is decimal.
-  const Uses& unusual = separator == ';' ? point_ : comma_;
-  if (unusual.decimal.empty() && !unusual.doubtful.empty()) return {};
+  if (unusual(separator).decimal.empty() && !unusual(separator).doubtful.empty()) return {};
   return '\0';
 }
 

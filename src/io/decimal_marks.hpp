@@ -25,6 +25,10 @@ class DecimalMarks {
   /// Whether there are groups but never a fraction, as in a code 12.345.678 or a list 101,102,103.
   [[nodiscard]] bool may_be_codes() const;
 
+  /// Whether there are no groups, and decimal marks of the kind that is unusual with this
+  /// separator: 05.2024 between semicolons, or 1,2 anywhere else.
+  [[nodiscard]] bool is_unusual(char separator) const;
+
   /// The mark of thousands in numbers such as 1,250 and 1.250, or '\0' if theirs is decimal.
   /// Nothing if the file does not show which, or has both decimal marks.
   [[nodiscard]] std::optional<char> thousands(char separator) const;
@@ -41,6 +45,11 @@ class DecimalMarks {
 
     [[nodiscard]] std::string_view lone() const { return decimal.empty() ? doubtful : decimal; }
   };
+
+  /// Semicolons are what a spreadsheet chooses where the comma is decimal.
+  [[nodiscard]] const Uses& unusual(char separator) const {
+    return separator == ';' ? point_ : comma_;
+  }
 
   Uses point_;
   Uses comma_;

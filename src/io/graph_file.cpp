@@ -12,8 +12,14 @@ namespace {
 /// A graph has no decimals, so commas separate too.
 constexpr std::string_view separators = " \t\r;,";
 
+/// R writes 100000 as 1e+05, but 1E5 and 1D5 are codes.
+std::optional<Index> number_in(std::string_view id) {
+  const bool is_code = id.find_first_of("deDE") != id.npos && id.find_first_of("+.") == id.npos;
+  return is_code ? std::nullopt : parse_whole_number(id);
+}
+
 std::string key_of(std::string_view id) {
-  const std::optional<Index> number = parse_whole_number(id);
+  const std::optional<Index> number = number_in(id);
   return number ? std::to_string(*number) : std::string(id);
 }
 
@@ -28,7 +34,8 @@ Index read_header(const TextFile& file, WordLines& lines) {
     if (first == nullptr) first = words[0].data();
     const bool is_long = words.size() > 1 && words[0] == "0";
     const Index size = parse_whole_number(words[is_long ? 1 : 0]).value_or(0);
-    if (size > 0 && (is_long || words.size() == 1)) return size;
+    if (size > 0 && (is_long || std::all_of(words.begin() + 1, words.end(), is_missing)))
+      return size;
     if (std::ranges::all_of(words, is_number)) break;
   }
   if (first == nullptr) file.refuse("the file is empty");
@@ -79,7 +86,7 @@ GraphFile::GraphFile(const TextFile& file) {
   neighbours_.resize(records.size());
   number_by_ids();
   for (const auto& [id, region] : regions_) {
-    if (parse_whole_number(id)) continue;
+    if (number_in(id)) continue;
     const auto [entry, is_new] = regions_in_lower_case_.emplace(lower_case(id), region);
     if (!is_new) entry->second = -1;
   }

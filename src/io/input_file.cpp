@@ -25,6 +25,19 @@ constexpr double pipe_growth = 3;
 /// Archives, spreadsheets and unmarked UTF-16 all have a zero byte within this many of their start.
 constexpr std::size_t inspected_bytes = 1024;
 
+/// The line ends within this many bytes of the start stand for all.
+constexpr std::size_t surveyed_bytes = std::size_t{1} << 16;
+
+/// The rarer kind of line end is a break within a cell. CRs before an LF belong to it.
+char commoner_newline(std::string_view text) {
+  Index lead_of_returns = 0;
+  for (std::size_t k = 0; k < text.size(); ++k) {
+    if (text[k] == '\n') --lead_of_returns;
+    if (text[k] == '\r' && text.substr(k + 1, 1).find_first_of("\r\n") != 0) ++lead_of_returns;
+  }
+  return lead_of_returns > 0 ? '\r' : '\n';
+}
+
 int close_unless_standard(std::FILE* stream) { return stream == stdin ? 0 : std::fclose(stream); }
 
 /// The file as UTF-8, if its byte-order mark declares UTF-16, as in Excel's "Unicode Text".
@@ -85,7 +98,7 @@ TextFile::TextFile(const InputFile& file) : InputFile(decoded(file)), text_(byte
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text_.starts_with(byte_order_mark)) text_.remove_prefix(byte_order_mark.size());
-  if (text_.find('\n') == std::string_view::npos) newline_ = '\r';
+  newline_ = commoner_newline(text_.substr(0, surveyed_bytes));
 }
 
 std::string_view TextFile::share_of(std::string_view lines, Share share) const {

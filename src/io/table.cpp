@@ -1,6 +1,7 @@
 #include "io/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -8,6 +9,7 @@
 
 #include "io/first_fault.hpp"
 #include "io/numbers.hpp"
+#include "io/words.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -25,6 +27,17 @@ std::optional<double> cell_number(std::string_view cell, char thousands) {
   return parse_number(ungrouped(cell, thousands));
 }
 
+bool mentions_total(std::string_view record) {
+  constexpr std::array<std::string_view, 5> labels{"total", "totals", "totale", "sum", "summe"};
+  std::string letters = lower_case(record);
+  std::ranges::replace_if(
+      letters, [](char c) { return c < 'a' || c > 'z'; }, ' ');
+  for (std::string_view rest = letters; !rest.empty();) {
+    if (std::ranges::count(labels, take_word(rest, " ")) > 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Table::Table(TextFile file, const std::vector<std::string>& expected, Share share)
@@ -32,11 +45,10 @@ Table::Table(TextFile file, const std::vector<std::string>& expected, Share shar
   if (!std::ranges::all_of(expected, [&](const std::string& name) { return has_column(name); })) {
     std::string names;
     for (const std::string& name : expected) names += (names.empty() ? "" : ",") + name;
-    const bool may_be_decimal = expected.size() == 1 && layout_.separator == ',';
     file_.refuse_at(layout_.first_record.data(),
                     "expected the column" + std::string(expected.size() > 1 ? "s " : " ") + names +
-                        " but found " + excerpt(layout_.first_record) +
-                        (may_be_decimal ? "; if the commas are decimal, add a header" : ""));
+                        " but found " + excerpt(layout_.first_record) + "; name " +
+                        (expected.size() > 1 ? "them" : "it") + " so in a header");
   }
   is_empty_file_ = share.index == 0;
   for (std::string_view rest = layout_.body; is_empty_file_ && !rest.empty();) {
@@ -68,6 +80,7 @@ Table Table::with_header(TextFile file, const std::vector<std::string>& names) {
     table.file_.refuse_at(layout.first_record.data(),
                           "there is no column " + excerpt(name) + " among " + listing);
   }
+  table.used_ = names;
   return table;
 }
 
@@ -138,8 +151,10 @@ std::vector<Buffer<double>> Table::numbers(const std::vector<std::string>& names
   for (Buffer<double>& column : columns) column.resize(rows());
   DecimalMarks marks = parse_columns(names, '\0', columns, tasks);
   if (marks.needs_more(layout_.separator)) {
+    // What may be a date or a list can raise a doubt, but cannot settle one.
+    const bool is_in_doubt = !marks.thousands(layout_.separator);
     for (const std::optional<DecimalMarks>& column : survey()) {
-      if (column) marks.append(*column);
+      if (column && !(is_in_doubt && column->is_unusual(layout_.separator))) marks.append(*column);
     }
   }
   if (const char thousands = marks.require_thousands(file_, layout_.separator)) {
@@ -178,18 +193,13 @@ DecimalMarks Table::parse_columns(const std::vector<std::string>& names, char th
 
 void Table::check_last_row(const std::vector<Buffer<double>>& columns) const {
   if (rows() < 2) return;
-  const auto is_label = [](std::string_view cell) {
-    const std::string text = lower_case(cell);
-    return text.find("total") != std::string::npos || text.starts_with("sum");
-  };
   const auto is_summed = [](const Buffer<double>& column) {
     const double sum = std::transform_reduce(column.begin(), column.end() - 1, 0.0, std::plus(),
                                              [](double x) { return std::isnan(x) ? 0 : x; });
     return std::abs(column.back() - sum) < total_tolerance * std::abs(sum);
   };
-  Cells cells;
-  split(rows() - 1, cells);
-  if (std::ranges::any_of(cells, is_label) && std::ranges::any_of(columns, is_summed)) {
+  if (mentions_total(rows_[rows() - 1]) && !mentions_total(rows_[rows() - 2]) &&
+      std::ranges::any_of(columns, is_summed)) {
     refuse(rows() - 1, "this row is the total of those above it; remove it");
   }
 }
@@ -217,9 +227,16 @@ std::vector<std::optional<DecimalMarks>> Table::survey() const {
 }
 
 std::vector<std::optional<char>> Table::thousands_marks() const {
-  const std::vector<std::optional<DecimalMarks>> columns = survey();
+  std::vector<std::optional<DecimalMarks>> columns = survey();
+  const auto is_unusual = [&](const std::optional<DecimalMarks>& column) {
+    return column && column->is_unusual(layout_.separator);
+  };
+  // Such a column is taken for dates or lists, unless one that is used has the same marks.
+  const bool are_numbers = std::ranges::any_of(
+      used_, [&](const std::string& name) { return is_unusual(columns[position(name)]); });
   DecimalMarks all;
-  for (const std::optional<DecimalMarks>& column : columns) {
+  for (std::optional<DecimalMarks>& column : columns) {
+    if (!are_numbers && is_unusual(column)) column.reset();
     if (column) all.append(*column);
   }
   const std::optional<char> common = all.thousands(layout_.separator);

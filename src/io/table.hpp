@@ -77,6 +77,7 @@ class Table {
   TextFile file_;
   TableLayout layout_;
   std::vector<std::string> headings_;
+  std::vector<std::string> used_;  ///< The names that with_header() was given.
   Buffer<std::string_view> rows_;
   bool is_empty_file_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "io/decimal_marks.hpp"
@@ -18,6 +19,8 @@ constexpr char no_separator = '\0';
 
 /// Of separators that fit equally well the first wins, so commas beside semicolons are decimal.
 constexpr std::array separators{no_separator, ';', '\t', '|', ',', ' '};
+
+bool is_cell_edge(char c) { return std::string_view(",;|\t \r\n").find(c) != nowhere; }
 
 /// The quotation mark that closes the one at `opening`; a doubled mark stands for itself.
 std::size_t closing_quote(std::string_view text, std::size_t opening) {
@@ -124,21 +127,27 @@ class Sample {
     if (expected.size() == 1 && has_one_column_with_decimal_commas()) separator = no_separator;
   }
 
-  /// R's write.table gives its row names no heading. They are quoted, or else they are rising
-  /// numbers, which after a comma might be a number's whole part.
+  /// R's write.table gives its row names no heading. They are quoted, or else they are two or more
+  /// rising numbers, which before a comma might be a number's whole part.
   [[nodiscard]] bool has_row_names(std::size_t headings) const {
+    const Cells rows = rows_below(header);
     bool is_wider = false;
     Index previous = 0;
-    for (const std::string_view record : records_) {
-      if (record.data() < first_row.data() || !holds_data(record)) continue;
+    for (const std::string_view record : rows) {
       const Cells cells = cells_of(record, separator);
       const Index number = cells.empty() ? 0 : parse_whole_number(cells[0]).value_or(0);
-      const bool rises = std::exchange(previous, number) < number && separator != ',';
+      const bool rises =
+          std::exchange(previous, number) < number && separator != ',' && rows.size() > 1;
       if (!rises && !trimmed(record).starts_with('"')) return false;
       if (cells.size() <= headings && !ends_empty(record)) return false;
       is_wider |= cells.size() == headings + 1;
     }
     return is_wider && !ends_empty(header);
+  }
+
+  [[nodiscard]] bool ends_empty(std::string_view record) const {
+    if (record.ends_with('\r')) record.remove_suffix(1);
+    return record.ends_with("\"\"") || (separator != ' ' && record.ends_with(separator));
   }
 
   char separator;
@@ -147,9 +156,21 @@ class Sample {
   std::string_view first_row;
 
  private:
-  [[nodiscard]] bool ends_empty(std::string_view record) const {
-    if (record.ends_with('\r')) record.remove_suffix(1);
-    return record.ends_with("\"\"") || (separator != ' ' && record.ends_with(separator));
+  [[nodiscard]] Cells rows_below(std::string_view record) const {
+    Cells rows;
+    std::ranges::copy_if(records_, std::back_inserter(rows), [&](std::string_view row) {
+      return row.data() > record.data() && holds_data(row);
+    });
+    return rows;
+  }
+
+  /// Between blanks no cell is empty, so a line with more words than any row below is a sentence.
+  [[nodiscard]] bool is_sentence(std::string_view record) const {
+    if (separator != ' ') return false;
+    const std::size_t words = headings_in(record, separator).size();
+    const auto is_shorter = [&](auto row) { return cells_of(row, separator).size() < words; };
+    const Cells rows = rows_below(record);
+    return !rows.empty() && std::ranges::all_of(rows, is_shorter);
   }
 
   /// pandas heads unnamed columns ",0,1", above rows that start with their index.
@@ -160,9 +181,9 @@ class Sample {
     }
     const auto is_indexed = [&](std::string_view row) {
       const Cells below = cells_of(row, separator);
-      return row.data() > record.data() && holds_data(row) && !below.empty() && !below[0].empty();
+      return !below.empty() && !below[0].empty();
     };
-    return std::ranges::any_of(records_, is_indexed);
+    return std::ranges::any_of(rows_below(record), is_indexed);
   }
 
   [[nodiscard]] bool is_all_numbers(std::string_view record) const {
@@ -179,7 +200,7 @@ class Sample {
       const bool is_row =
           is_all_numbers(record) && cells_of(record, separator).size() >= expected.size();
       if (is_row) return;
-      if (has_names(record, separator, expected)) header = record;
+      if (has_names(record, separator, expected) && !is_sentence(record)) header = record;
     }
   }
 
@@ -195,11 +216,22 @@ class Sample {
     }
   }
 
-  /// "1,5" is two cells unless the line above, or another row, shows that there is one column.
+  /// Whether the rows start with different numbers, as a list of nodes does.
+  [[nodiscard]] bool may_start_with_nodes() const {
+    std::set<std::string_view> seen;
+    return std::ranges::all_of(rows_below(header), [&](std::string_view row) {
+      const std::string_view start = trimmed(row.substr(0, row.find(',')));
+      return parse_whole_number(start) > 0 && seen.insert(start).second;
+    });
+  }
+
+  /// "1,5" is two cells unless another row, or the line above, shows that there is one column.
+  /// Without the expected name, that line might also be the title of a list of nodes and values.
   [[nodiscard]] bool has_one_column_with_decimal_commas() const {
     if (separator != ',' || !parse_number(trimmed(first_row))) return false;
     const auto is_single = [](std::string_view record) { return record.find(',') == nowhere; };
-    if (!header.empty()) return is_single(header);
+    if (!header.empty() && !is_single(header)) return false;
+    if (!header.empty() && (is_named || !may_start_with_nodes())) return true;
     return std::ranges::any_of(
         records_, [&](auto record) { return is_single(record) && is_all_numbers(record); });
   }
@@ -214,12 +246,14 @@ std::string_view take_record(const TextFile& file, std::string_view& rest) {
   std::string_view record = file.take_line(rest);
   if (is_comment(record)) return record;
   for (std::size_t at = record.find('"'); at != nowhere; at = record.find('"', at + 1)) {
-    const bool starts_cell = at == 0 || std::string_view(",;|\t ").find(text[at - 1]) != nowhere;
-    if (!starts_cell) continue;
+    if (at > 0 && !is_cell_edge(text[at - 1])) continue;
     const std::size_t closing = closing_quote(text, at);
     if (closing == nowhere) file.refuse_at(&text[at], "a quotation mark is never closed");
     at = closing;
     if (closing < record.size()) continue;
+    if (closing + 1 < text.size() && !is_cell_edge(text[closing + 1])) {
+      file.refuse_at(text.data(), "a quotation mark is not closed at the end of a cell");
+    }
     rest = text.substr(closing);
     record = text.substr(0, closing + file.take_line(rest).size());
   }
@@ -280,11 +314,14 @@ TableLayout recognise_layout(const TextFile& file, const std::vector<std::string
       sample.is_named ? sample.header.data() + sample.header.size() : sample.first_row.data();
   TableLayout layout{sample.separator, names_in(sample.header, sample.separator), sample.header,
                      text.substr(body - text.data()), sample.is_named};
-  const Cells row = cells_of(sample.first_row, sample.separator);
+  Cells row = cells_of(sample.first_row, sample.separator);
+  if (row.size() < expected.size() && sample.ends_empty(sample.first_row))
+    row.resize(expected.size());
   if (layout.names.size() >= expected.size() && sample.has_row_names(layout.names.size())) {
     layout.names.insert(layout.names.begin(), "");
   }
-  const bool is_title = layout.names.size() < expected.size();
+  const bool is_title = layout.names.size() < expected.size() ||
+                        (!sample.is_named && layout.names.size() == 1 && row.size() > 1);
   if (is_title) {
     layout.first_record = sample.first_row;
     layout.names.clear();

@@ -86,13 +86,15 @@ char* put_cell(char* out, std::string_view cell) {
   return out;
 }
 
-/// Whether a cell of a column of numbers is respelt. One such as 12D3 is more likely a name.
+/// Whether a cell of a column of numbers is respelt. 12D3 and 1D-3 are more likely names.
 bool is_foreign(std::string_view cell, char thousands) {
   const auto is_plain = [&](char c) {
     return (c >= '0' && c <= '9') || c == '-' || c == '+' || (c == '.' && c != thousands);
   };
-  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
-  return !std::ranges::all_of(cell, is_plain) && !std::ranges::all_of(cell, is_alphanumeric) &&
+  const auto suits_name = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '+';
+  };
+  return !std::ranges::all_of(cell, is_plain) && !std::ranges::all_of(cell, suits_name) &&
          !is_missing(cell);
 }
 

@@ -11,6 +11,13 @@ io::GraphFile real_graph(const std::string& name) {
 
 }  // namespace
 
+BOOST_FIXTURE_TEST_CASE(a_padded_graph_with_codes_that_look_like_numbers, Folder) {
+  const io::GraphFile graph(
+      io::TextFile(write("g", "3 NA NA\n1E1 1 1D1\n1D1 1 1E1\n1e+05 0 NA\n")));
+  BOOST_TEST((graph.neighbours() == std::vector<std::vector<Index>>{{1}, {0}, {}}));
+  BOOST_TEST(graph.find("100000") == 2);
+}
+
 BOOST_AUTO_TEST_SUITE(graph_files, *boost::unit_test::precondition(has_real_data))
 
 BOOST_AUTO_TEST_CASE(real_files_have_their_known_sizes_and_scale_factors) {

@@ -64,6 +64,10 @@ BOOST_AUTO_TEST_CASE(two_columns_as_people_save_them) {
            "\"node\",\"value\",\"note\"\n\"a\",3,1.5,\n\"b\",7,-250,\"wet\"\n",
            ",0,1\n0,3,1.5\n1,7,-250\n",
            "Fixed nodes\n3,1.5\n7,-250\n",
+           "# value per node\n3 1.5\n7 -250\n",
+           "The value at each node\nvalue node\n1.5 3\n-250 7\n",
+           "node,value,note\r3,1.5,\"a\nb\"\r7,-250,c\r",
+           "node,value\r\r\n3,1.5\r\r\n7,-250\r\r\n",
            ",3,1.5,\n,7,-250,\n",
            "node,value\n003,+.15D+01\n007,\u2212250\n",
            "note,node,value\n\"a, \"\"b\"\"\n4,4\",3,1.5\n5\" pipe,7,-250\n",
@@ -80,6 +84,7 @@ BOOST_AUTO_TEST_CASE(one_column_as_people_save_it) {
         "\"x\"\n\"1\" 1.5\n\"2\" 2\n", "node,value\n1,1.5\n2,2\n"}) {
     BOOST_TEST_CONTEXT(text) BOOST_TEST(cells(text, {"value"}) == (std::vector<double>{1.5, 2}));
   }
+  BOOST_TEST(cells("Mittel\n0,5\n2,5\n", {"value"}) == (std::vector<double>{0.5, 2.5}));
 }
 
 BOOST_AUTO_TEST_CASE(thousands_marks_are_read_where_the_file_shows_that_they_are) {
@@ -89,8 +94,7 @@ BOOST_AUTO_TEST_CASE(thousands_marks_are_read_where_the_file_shows_that_they_are
     BOOST_TEST_CONTEXT(text)
     BOOST_TEST(cells(text, pair) == (std::vector<double>{1250, -2000300.5}));
   }
-  for (const char* text : {"1,1.250\n", "1\t1.250\n", "1;1,250\n", "node;value;age\n1;1.250;0.5\n",
-                           "node\tvalue\tage\n1\t1,250\t0,5\n"}) {
+  for (const char* text : {"1,1.250\n", "1\t1.250\n", "1;1,250\n"}) {
     BOOST_TEST_CONTEXT(text) BOOST_TEST(cells(text, pair) == (std::vector<double>{1, 1.25}));
   }
 }
@@ -103,6 +107,14 @@ BOOST_AUTO_TEST_CASE(missing_cells_are_nan) {
   const std::vector<double> all = cells("1,NA\n2,\n3\n4,#N/A\n5,6\n", pair);
   for (int row = 0; row < 4; ++row) BOOST_TEST(std::isnan(all.at(5 + row)));
   BOOST_TEST(all.at(9) == 6);
+  BOOST_TEST(cells("1,\n2,6\n", pair).at(3) == 6);
+}
+
+BOOST_AUTO_TEST_CASE(a_last_row_that_only_resembles_a_total_is_a_row) {
+  for (const char* text : {"node,value,site\n1,2,A\n2,3,B\n3,5,Summit\n",
+                           "node,value,kind\n1,2,total N\n2,3,total N\n3,5,total N\n"}) {
+    BOOST_TEST(cells(text, pair) == (std::vector<double>{1, 2, 3, 2, 3, 5}));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(faults_and_ambiguities_are_named_with_their_line) {
@@ -129,6 +141,12 @@ BOOST_AUTO_TEST_CASE(faults_and_ambiguities_are_named_with_their_line) {
                 "t.csv:4: this row is the total");
   check_refused("some words\n", pair, "t.csv:1: expected numbers");
   check_refused("1,5\n2,5\n", {"value"}, "t.csv:1: expected the column value");
+  check_refused("Means for May\n1,10\n2,20\n", {"value"}, "t.csv:2: expected the column value");
+  check_refused("node\n1 3\n", {"node"}, "t.csv:2: this row has 2 cells");
+  check_refused("node;value;month\n1;1.250;05.2024\n", pair, "t.csv:2: the point in \"1.250\"");
+  check_refused("node\tvalue\tplots\n1\t1,250\t1,2\n", pair, "t.csv:2: the comma in \"1,250\"");
+  check_refused("node,value,site\n1,5,\"Old\n2,6,b\n3,7,\"New\n", pair,
+                "t.csv:2: a quotation mark is not closed");
 }
 
 BOOST_AUTO_TEST_CASE(a_written_table_reads_back_exactly) {
@@ -173,6 +191,8 @@ BOOST_AUTO_TEST_CASE(a_table_with_a_header_is_repeated_as_plain_csv) {
              "x,cost,lots,sd\n-1.5e+01,1250,\"1,2\",-15\n2,2000.5,none,2\n");
   BOOST_TEST(repeated("x,key\n1.250,12.345.678\n") == "x,key,sd\n1.250,12.345.678,1.25\n");
   BOOST_TEST(repeated("x,lots\n1.5,\"1,2\"\n") == "x,lots,sd\n1.5,\"1,2\",1.5\n");
+  BOOST_TEST(repeated("x,lots,id\n1,\"1,2\",1D-3\n") == "x,lots,id,sd\n1,\"1,2\",1D-3,1\n");
+  BOOST_TEST(repeated("x\tph\n1,5\t6,5\n") == "x,ph,sd\n1.5,6.5,1.5\n");
   BOOST_TEST(repeated("x\tcost\n2\t1,250\n") == "x,cost,sd\n2,\"1,250\",2\n");
   BOOST_TEST(mentions(refusal([&] { repeated("East\n1\n"); }),
                       "t.csv:1: there is no column \"x\" among \"East\""));
