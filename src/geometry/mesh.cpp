@@ -6,6 +6,7 @@
 #include "geometry/refinement.hpp"
 #include "gmrf/support/errors.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/components.hpp"
 #include "sparse/import.hpp"
 
 namespace gmrf {
@@ -23,6 +24,35 @@ std::vector<Mesh::Triangle> import_triangles(const IndexView& corners, Index ver
   std::vector<Mesh::Triangle> triangles(corners.size / 3);
   for (Index k = 0; k < corners.size; ++k) triangles[k / 3][k % 3] = nodes[k];
   return triangles;
+}
+
+/// Refuses two triangles that have the same corners or, in the plane, lie on the same side of an
+/// edge. Their area would count twice.
+void refuse_overlaps(const Mesh& mesh) {
+  const bool is_planar = mesh.domain() == Domain::plane;
+  Buffer<Node> corners;  // Anticlockwise in the plane, and otherwise ascending.
+  for (Mesh::Triangle triangle : mesh.triangles()) {
+    std::ranges::sort(triangle);
+    if (is_planar && Corners(mesh.vertices(), triangle).normal()[2] < 0)
+      std::swap(triangle[1], triangle[2]);
+    corners.insert(corners.end(), triangle.begin(), triangle.end());
+  }
+  const auto onward = [&](Node k) {
+    const Node first = k - k % 3;
+    return std::pair{corners[first + (k + 1) % 3], is_planar ? 0 : corners[first + (k + 2) % 3]};
+  };
+  const Partition by_vertex(corners, static_cast<Node>(mesh.size()));
+  std::vector<Node> fan;
+  for (Node vertex = 0; vertex < by_vertex.parts(); ++vertex) {
+    fan.resize(by_vertex.size(vertex));
+    for (Index k = 0; k < std::ssize(fan); ++k)
+      fan[k] = by_vertex.item(by_vertex.start(vertex) + k);
+    std::ranges::sort(fan, {}, onward);
+    if (const auto twins = std::ranges::adjacent_find(fan, {}, onward); twins != fan.end()) {
+      const auto [earlier, later] = std::minmax(twins[0], twins[1]);
+      throw InvalidInput("triangle {} overlaps triangle {}", {later / 3, earlier / 3});
+    }
+  }
 }
 
 }  // namespace
@@ -49,7 +79,9 @@ Mesh::Mesh(Domain domain, std::vector<Vertex> vertices, std::vector<Triangle> tr
 }
 
 Mesh::Mesh(Domain domain, const MatrixView& vertices, const IndexView& corners)
-    : Mesh(domain, in_space(domain, vertices), import_triangles(corners, vertices.rows)) {}
+    : Mesh(domain, in_space(domain, vertices), import_triangles(corners, vertices.rows)) {
+  refuse_overlaps(*this);
+}
 
 Mesh Mesh::triangulate(Domain domain, const MatrixView& points) {
   std::vector<Vertex> vertices = in_space(domain, points);

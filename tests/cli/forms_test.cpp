@@ -152,6 +152,8 @@ BOOST_AUTO_TEST_CASE(a_damaged_mesh_or_text_is_named_with_its_line) {
            {triangle, "m: the mesh has no faces"},
            {triangle + "f 1 2 4\n", "m:4: the corner \"4\" is not a vertex"},
            {triangle + "f 1 2 3\nf 1 2 2\n", "m:5: this face has a triangle with no area"},
+           {triangle + "f 1 2 3\nf 3 2 1\n", "m:5: this face overlaps that on line 4"},
+           {triangle + "v 1 1 0\nf 1 2 3\nf 1 2 4\n", "m:6: this face overlaps that on line 5"},
            {triangle + "v 9 9 1\nf 1 2 4 3\n", "m:4: this vertex has another z"},
            {triangle + "v 9 0 0\nf 1 2 3\nf 1 4 3\n", "m:4: this vertex is at the same place"},
            {"OFF 3 1\n0 0\n9 NA\n", "m:3: the coordinate \"NA\""},

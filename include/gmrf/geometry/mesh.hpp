@@ -32,7 +32,8 @@ class GMRF_API Mesh {
   using Triangle = std::array<std::int32_t, 3>;
 
   /// `corners` lists three vertices for each triangle, in either orientation.
-  /// @throws InvalidInput, naming it, for a triangle without area or a vertex without a triangle.
+  /// @throws InvalidInput, naming it, for a vertex without a triangle, or for a triangle that has
+  /// no area, is repeated or, in the plane, folds over its neighbour.
   Mesh(Domain domain, const MatrixView& vertices, const IndexView& corners);
 
   /// The Delaunay triangulation of points in the plane, or of points that surround the sphere.

@@ -49,8 +49,10 @@ Mesh read_mesh(const std::string& path, Domain domain) {
     return {domain, vertices.view().points, mesh.corners};
   } catch (const InvalidInput& error) {
     if (!error.text().starts_with("triangle")) file.refuse(error.message(1));
-    file.refuse_at(mesh.triangle_places[error.places()[0]],
-                   "this face has a triangle with no area");
+    const char* face = mesh.triangle_places[error.places().front()];
+    if (error.places().size() == 1) file.refuse_at(face, "this face has a triangle with no area");
+    const Index other = file.line_of(mesh.triangle_places[error.places().back()]);
+    file.refuse_at(face, "this face overlaps that on line " + std::to_string(other));
   }
 }
 
