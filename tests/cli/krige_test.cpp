@@ -107,6 +107,17 @@ BOOST_AUTO_TEST_CASE(a_globe_may_be_given_in_space_or_in_degrees) {
               columns_of(run(command + "degrees.obj"))[3], 1e-6);
 }
 
+BOOST_AUTO_TEST_CASE(a_grid_takes_the_short_way_across_the_seam_of_the_longitudes) {
+  const auto longitudes = [&](const std::string& west, const std::string& east) {
+    write("seam.csv", "lon,lat,t\n" + west + ",0,1\n" + west + ",4,2\n" + west + ",9,4\n" + east +
+                          ",1,3\n" + east + ",5,5\n" + east + ",8,5\n");
+    return columns_of(
+        run("krige seam.csv --x lon --y lat --value t --sphere --nodes 200 --grid 10 -o -"))[0];
+  };
+  BOOST_TEST(longitudes("172", "-175") == (std::vector<double>{170, 180, 190, 170, 180, 190}));
+  BOOST_TEST(longitudes("352", "5") == (std::vector<double>{-10, 0, 10, -10, 0, 10}));
+}
+
 BOOST_AUTO_TEST_CASE(degrees_over_the_globe_get_a_hint) {
   write("globe.csv", globe);
   const std::string command =

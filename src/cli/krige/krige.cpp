@@ -137,7 +137,7 @@ std::vector<double> multiples_over(const Extent& extent, double step, double lim
 Sites grid_over(const Sites& data, const KrigeArguments& arguments, double step,
                 const std::vector<double>& times, const std::optional<Mesh>& mesh,
                 const Options& options) {
-  const Extent x(data.axis(0));
+  const Extent x(data.in_one_piece(domain_of(arguments)).axis(0));
   const Extent y(data.axis(1));
   const double count =
       (x.width() / step + 2) * (y.width() / step + 2) * std::max<double>(times.size(), 1);
@@ -165,7 +165,7 @@ Sites corners_of(const Sites& sites) {
 
 Kriging fit(const Input& data, const Sites& targets, const KrigeArguments& arguments,
             const std::optional<Mesh>& mesh, const Options& options, Monitor& monitor) {
-  const Sites corners = corners_of(targets);
+  const Sites corners = corners_of(targets.in_one_piece(domain_of(arguments)));
   const KrigingSettings settings{domain_of(arguments),
                                  arguments.covariates,
                                  corners.view(),
@@ -254,7 +254,10 @@ void run_krige(const KrigeArguments& arguments, const Options& options) {
   monitor.enter(Stage::write);
   write_predictions(output, arguments.grid ? nullptr : &listed.table, targets, prediction,
                     arguments, tasks);
-  if (map != nullptr) io::write_png(*map, draw_map(kriging, targets, prediction, mesh, options));
+  if (map != nullptr) {
+    const Sites drawn = targets.in_one_piece(domain_of(arguments));
+    io::write_png(*map, draw_map(kriging, drawn, prediction, mesh, options));
+  }
   if (report != nullptr) {
     write_report(*report,
                  FitReport{summary.log_likelihood,

@@ -25,6 +25,18 @@ Sites Sites::without(const std::vector<Index>& rows) const {
   return {kept(points), kept(covariates), kept(times)};
 }
 
+Sites Sites::in_one_piece(Domain domain) const {
+  constexpr double turn = 360;
+  if (domain != Domain::sphere || Extent(axis(0)).width() <= turn / 2) return *this;
+  for (const double west : {0.0, -turn / 2}) {
+    Sites turned = *this;
+    for (double& x : std::span(turned.points).first(size()))
+      x -= turn * std::floor((x - west) / turn);
+    if (Extent(turned.axis(0)).width() < turn / 2) return turned;
+  }
+  return *this;
+}
+
 Extent::Extent(std::span<const double> values) : low(HUGE_VAL), high(-HUGE_VAL) {
   for (const double value : values) {
     low = std::fmin(low, value);

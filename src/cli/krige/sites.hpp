@@ -20,6 +20,9 @@ struct Sites {
   [[nodiscard]] Places view() const;
   /// All but these rows, which are in order.
   [[nodiscard]] Sites without(const std::vector<Index>& rows) const;
+  /// The same places. On the sphere, a region that straddles the seam of its longitudes is made
+  /// whole: 170 and −170 become 170 and 190, and 350 and 10 become −10 and 10.
+  [[nodiscard]] Sites in_one_piece(Domain domain) const;
 };
 
 /// The least and greatest of the values that are not NaN.
