@@ -47,6 +47,18 @@ bool transfer(GDALRasterBandH band, GDALRWFlag direction, void* values, GDALData
                                    type, stride, stride * width, nullptr) == CE_None;
 }
 
+/// The brightest primary of each entry in the band's colour table, if it has one.
+std::vector<double> brightnesses(GDALRasterBandH band) {
+  if (GMRF_GDAL(GDALGetRasterColorInterpretation)(band) != GCI_PaletteIndex) return {};
+  GDALColorTableH table = GMRF_GDAL(GDALGetRasterColorTable)(band);
+  std::vector<double> levels(table == nullptr ? 0 : GMRF_GDAL(GDALGetColorEntryCount)(table));
+  for (int k = 0; k < std::ssize(levels); ++k) {
+    const GDALColorEntry* colour = GMRF_GDAL(GDALGetColorEntry)(table, k);
+    levels[k] = std::max({colour->c1, colour->c2, colour->c3});
+  }
+  return levels;
+}
+
 Dataset copy_of(const Dataset& source, const char* driver, const char* path,
                 CSLConstList options = nullptr) {
   return own(GMRF_GDAL(GDALCreateCopy)(GMRF_GDAL(GDALGetDriverByName)(driver), path, source.get(),
@@ -121,9 +133,7 @@ GeoRaster::GeoRaster(const InputFile& file) : file_(file) {
     if (type == GDT_Byte && kind != nullptr && std::string_view(kind) == "SIGNEDBYTE") {
       file.refuse("signed bytes need GDAL 3.7 or later; convert them to 16 bits first");
     }
-    if (GMRF_GDAL(GDALGetRasterColorInterpretation)(band) == GCI_PaletteIndex) {
-      file.refuse("the cells are classes with a colour table, which cannot be interpolated");
-    }
+    has_colour_table |= GMRF_GDAL(GDALGetRasterColorInterpretation)(band) == GCI_PaletteIndex;
   }
 }
 
@@ -140,9 +150,11 @@ Buffer<double> GeoRaster::read(const Options& options) const {
         !transfer(GMRF_GDAL(GDALGetMaskBand)(band), GF_Read, validity.data(), GDT_Byte, 1)) {
       file_.refuse("the raster is damaged: " + last_error());
     }
+    const std::vector<double> levels = brightnesses(band);
     const bool is_alpha = GMRF_GDAL(GDALGetRasterColorInterpretation)(band) == GCI_AlphaBand;
     for (Index cell = 0; cell < width * height; ++cell) {
       double& value = values[cell * bands + k];
+      if (value >= 0 && value < std::ssize(levels)) value = levels[static_cast<Index>(value)];
       if (validity[cell] == 0 || (is_alpha && value == 0)) value = NAN;
     }
   }

@@ -16,7 +16,8 @@ class GeoRaster {
   /// @throws InvalidInput if GDAL is absent or cannot read `file`, which must be a named file.
   explicit GeoRaster(const InputFile& file);
 
-  /// NaN stands for no data. @throws InvalidInput, MemoryLimitExceeded
+  /// NaN stands for no data, and an entry of a colour table gives its brightness.
+  /// @throws InvalidInput, MemoryLimitExceeded
   [[nodiscard]] Buffer<double> read(const Options& options) const;
 
   /// A GeoTIFF like the source that has `values`, rounded and clipped to the source's type, except
@@ -29,6 +30,7 @@ class GeoRaster {
   Index width = 0;
   Index height = 0;
   int bands = 0;
+  bool has_colour_table = false;
 
  private:
   InputFile file_;

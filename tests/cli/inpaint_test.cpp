@@ -237,6 +237,20 @@ BOOST_AUTO_TEST_CASE(signed_bytes_are_never_taken_for_unsigned,
   BOOST_TEST((io::GeoRaster(io::InputFile(path("out.tif"))).read({}) == Buffer<double>{-2, 1, 4}));
 }
 
+BOOST_AUTO_TEST_CASE(a_colour_table_may_mark_holes_but_is_not_filled,
+                     *boost::unit_test::precondition(has_gdal)) {
+  write_row("in.png", {10, 99, 30});
+  write("cells.asc", "ncols 3\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 0 1\n");
+  write("classes.vrt", R"(<VRTDataset rasterXSize="3" rasterYSize="1">
+    <VRTRasterBand dataType="Byte" band="1"><ColorInterp>Palette</ColorInterp>
+      <ColorTable><Entry c1="0" c2="0" c3="255"/><Entry c1="0" c2="0" c3="0"/></ColorTable>
+      <SimpleSource><SourceFilename>cells.asc</SourceFilename></SimpleSource>
+    </VRTRasterBand></VRTDataset>)");
+  run("inpaint in.png classes.vrt --prior membrane -o out.png");
+  BOOST_TEST(read_row() == (Samples{10, 20, 30}));
+  check_refused("inpaint classes.vrt in.png -o out.tif", "classes with a colour table");
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_is_refused) {
   write_row("in.png", {1, 2, 3});
   write("text.png", "this is no picture");

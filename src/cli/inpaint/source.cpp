@@ -69,6 +69,8 @@ class RasterSource final : public Source {
  public:
   RasterSource(const io::InputFile& file, const Options& options)
       : raster_(file), values_(raster_.read(options)) {
+    if (raster_.has_colour_table)
+      file.refuse("the cells are classes with a colour table, which cannot be interpolated");
     image = {values_, raster_.height, raster_.width, raster_.bands};
   }
 
