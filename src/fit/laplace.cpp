@@ -230,10 +230,10 @@ VectorXd Laplace::predictors_of(const Latent& point) {
 
 // Exact data are taken over as they are, and the other nodes move to their conditional means.
 Laplace::Response Laplace::respond(const MatrixXd& columns, MatrixXd& extra) {
-  MatrixXd weighted = columns;
-  for (Index row = 0; row < data_.rows(); ++row) {
-    weighted.row(row) *= is_exact() && data_.is_observed(row) ? 1 : weights_[row];
-  }
+  const VectorXd weights = VectorXd::NullaryExpr(data_.rows(), [&](Index row) {
+    return is_exact() && data_.is_observed(row) ? 1 : weights_[row];
+  });
+  const MatrixXd weighted = weights.asDiagonal() * columns;
   const MatrixXd gathered = transposed_times(design_->by_node, weighted, tasks_);
   MatrixXd both(design_->nodes(), columns.cols() + extra.cols());
   both.leftCols(columns.cols()) = gathered;
