@@ -121,11 +121,13 @@ Outputs::~Outputs() {
 
 void Outputs::on_signal(int signal) {
   if (is_committing) return;
+  const int interrupted_error = errno;
   if (const Outputs* outputs = pending) {
     for (const OutputFile& file : outputs->files_) unlink(file.temporary_.c_str());
   }
   std::signal(signal, SIG_DFL);
   std::raise(signal);
+  errno = interrupted_error;
 }
 
 OutputFile& Outputs::add(const std::string& path) {

@@ -31,6 +31,7 @@ BOOST_AUTO_TEST_CASE(files_appear_only_at_the_commit_and_keep_their_permissions)
   BOOST_TEST(static_cast<int>(fs::status(path("old")).permissions()) == 0600);
 }
 
+#ifndef GMRF_SANITIZE_THREAD  // It delivers no signals to the child of a process with threads.
 BOOST_AUTO_TEST_CASE(a_signal_leaves_earlier_output_whole) {
   write("old", "before");
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -50,6 +51,7 @@ BOOST_AUTO_TEST_CASE(a_signal_leaves_earlier_output_whole) {
     BOOST_TEST(read("old") == "before");
   }
 }
+#endif
 
 BOOST_AUTO_TEST_CASE(links_are_followed_and_kept) {
   write("old", "before");

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import sys
 import time
 from importlib.util import find_spec
@@ -199,7 +200,9 @@ def photograph(runner: Runner, case: str, figures: Figures) -> None:
             runner.failures.append(f"{case}: gmrf inpaint ended with wait status {status}")
             return
         figures.keep("gmrf", "command", time.perf_counter() - start)
-        figures.keep("gmrf", "memory", 1024 * usage.ru_maxrss)
+        # A child's peak starts from its parent's, so a smaller one cannot be measured.
+        if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+            figures.keep("gmrf", "memory", 1024 * usage.ru_maxrss)
 
 
 def python(runner: Runner, case: str, figures: Figures) -> None:
