@@ -207,6 +207,12 @@ int run(int count, char** words) {
 }  // namespace
 }  // namespace gmrf::cli
 
+namespace hwy::platform {
+/// Highway 1.0's shared library calls this when it is loaded, and would time its clock for 10 ms.
+/// A program's definition comes first, and only Highway's own benchmarks use the answer.
+[[gnu::weak, gnu::visibility("default")]] std::uint64_t TimerResolution() { return 1; }
+}  // namespace hwy::platform
+
 int main(int count, char** words) {
   gmrf::cli::stop_blas_threads();
   return gmrf::cli::run(count, words);

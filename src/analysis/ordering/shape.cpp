@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 namespace gmrf::ordering {
@@ -22,6 +23,17 @@ constexpr int most_edges_tested = 256;
 constexpr int most_long_edges = 1;
 /// An edge is long if so many of the nodes nearest to one end do not lead round to the other.
 constexpr std::size_t detour_nodes = 128;
+
+/// In a plane, the nodes at one distance from a corner number about the square root of all. Long
+/// edges would make them this many times more, so what seem such edges in a narrower component are
+/// necks between holes. That matters from the size at which minimum degree becomes slow.
+constexpr double planar_width_ratio = 4;
+constexpr Node least_size_judged_by_width = 20'000;
+
+bool is_as_narrow_as_a_plane(const Component& component) {
+  return component.size() >= least_size_judged_by_width &&
+         component.width() <= planar_width_ratio * std::sqrt(component.size());
+}
 
 bool has_detour(const Graph& graph, Node from, Node to) {
   std::array<Node, detour_nodes> ball{from};
@@ -109,7 +121,8 @@ bool looks_like_mesh(const Subgraph& subgraph) {
   const Component component{subgraph, starts[largest], starts[largest + 1]};
   // No edge of a path or a cycle has a detour, yet none is long.
   if (component.mean_degree() <= 2 && component.width() <= 2) return true;
-  return balls_grow_slowly(component) && shortest_path_is_local(component);
+  return is_as_narrow_as_a_plane(component) ||
+         (balls_grow_slowly(component) && shortest_path_is_local(component));
 }
 
 }  // namespace gmrf::ordering
