@@ -22,6 +22,9 @@ constexpr double widest_strip = 32;
 constexpr double strip_aspect = 8;
 /// One this narrow is a strip at any length: its band is factored as fast as a dissection of it.
 constexpr double narrow_strip = 24;
+/// So is one of up to this many rows, if that is only a few times the neighbours of a node.
+constexpr double widest_dense_strip = 64;
+constexpr double dense_strip_neighbourhoods = 3;
 /// A strip is cut into pieces of up to this many rows, so that threads share it. Each piece is
 /// eliminated from one end to the other in blocks of this many rows.
 constexpr double strip_piece_rows = 1024;
@@ -86,8 +89,9 @@ class Domain {
       return add_chain(component.begin, component.end, size, position, parent);
     }
     const Node width = component.width();
-    if (width * stakes_.weight <= narrow_strip ||
-        (width * stakes_.weight <= widest_strip && size >= strip_aspect * width * width)) {
+    const double rows = width * stakes_.weight;
+    if (rows <= narrow_strip || (rows <= widest_strip && size >= strip_aspect * width * width) ||
+        (rows <= widest_dense_strip && width <= dense_strip_neighbourhoods * degree)) {
       return order_strip(component.begin, component.end, position, parent);
     }
     if (degree < tree_like_degree && width > 2 && size * stakes_.weight >= least_tree_rows) {
