@@ -82,7 +82,7 @@ class Reader {
     if (is_kept) {
       std::visit([&](auto& all) { read_blocks(picture, all.data(), options); }, picture.samples);
     } else {
-      read_converted(picture);
+      read_converted(picture, options);
     }
     return picture;
   }
@@ -169,9 +169,14 @@ class Reader {
   }
 
   /// Palettes, bilevel scans and JPEG's colour space.
-  void read_converted(Picture& picture) const {
+  void read_converted(Picture& picture, const Options& options) const {
+    // libtiff decodes a whole block of up to four planes, however little of it is in the picture.
+    TIFF* tiff = tiff_.get();
+    const double block = TIFFIsTiled(tiff) != 0 ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+    const int planes = get(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG ? 1 : 4;
+    require_memory("reading a tile of " + file_.name(), planes * block, options);
     Buffer<std::uint32_t> packed(picture.pixels());
-    require(TIFFReadRGBAImageOriented(tiff_.get(), picture.width, picture.height, packed.data(),
+    require(TIFFReadRGBAImageOriented(tiff, picture.width, picture.height, packed.data(),
                                       picture.orientation, 1) == 1);
     unsigned char* sample = picture.row(0);
     for (const std::uint32_t pixel : packed) {

@@ -78,6 +78,17 @@ BOOST_AUTO_TEST_CASE(damaged_jpegs_and_tiffs_are_refused) {
       MemoryLimitExceeded);
 }
 
+BOOST_AUTO_TEST_CASE(a_tile_far_larger_than_its_picture_counts_against_the_memory_limit) {
+  // Two by two bilevel pixels, in a tile of 16 by 2²⁵.
+  const std::string tiff = boost::algorithm::unhex(std::string(
+      "49492a000a000000789c08000001040001000000020000000101040001000000020000000301040001000000"
+      "0800000006010400010000000000000042010400010000001000000043010400010000000000000244010400"
+      "010000000800000045010400010000000200000000000000"));
+  const io::InputFile file(write("tile.tif", tiff));
+  BOOST_CHECK_THROW(static_cast<void>(io::read_picture(file, {.memory_limit = 1'000'000})),
+                    MemoryLimitExceeded);
+}
+
 BOOST_AUTO_TEST_CASE(tiffs_of_other_layouts_are_read) {
   check_read_and_written(tiled_planar_big_endian_16, {2, 3, 16, 1, 3, 65535, 258, 4, 6});
   check_read_and_written(fax, {3, 3, 8, 255, 255, 255, 0, 0, 0, 255, 255, 255});
