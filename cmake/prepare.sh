@@ -47,7 +47,8 @@ build() {
 run_tests() {
   local data=${GMRF_SHARED_DATA:-../shared/data}
   [[ -d $data ]] || echo "Tests on real data are skipped: there is no $data."
-  ctest --test-dir "$build_folder" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure
+  ctest --test-dir "$build_folder" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure \
+    --timeout 1200
 }
 
 # Compiles through ccache, with paths relative to the project, so that a copy of it hits too.

@@ -107,6 +107,7 @@ BOOST_AUTO_TEST_CASE(an_unwritable_folder_is_refused) {
   std::filesystem::permissions(path("closed"), std::filesystem::perms::owner_all);
 }
 
+#ifndef GMRF_SANITIZE_THREAD  // It holds a signal back from a thread that waits inside oneTBB.
 BOOST_AUTO_TEST_CASE(an_interrupt_between_outputs_leaves_the_earlier_ones_whole) {
   // The run stops at a pipe that nobody reads, with its other outputs under their temporary names.
   BOOST_REQUIRE(shell("mkfifo pipe.png").status == 0);
@@ -119,5 +120,6 @@ BOOST_AUTO_TEST_CASE(an_interrupt_between_outputs_leaves_the_earlier_ones_whole)
         130, ".gmrf-");
   }
 }
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()
