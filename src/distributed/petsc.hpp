@@ -4,6 +4,7 @@
 #include <petscmat.h>
 #include <petscsf.h>
 
+#include <cstdint>
 #include <span>
 #include <type_traits>
 

@@ -1,5 +1,6 @@
 #include "distributed/ranks.hpp"
 
+#include <cstdint>
 #include <optional>
 
 namespace gmrf::distributed {

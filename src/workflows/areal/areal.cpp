@@ -131,8 +131,10 @@ ArealResult areal(const Graph& graph, const ArealData& data, const ArealSettings
   result.parameters = named_plainly(result.fit.parameters());
   const LeaveOneOut left_out = result.fit.leave_one_out();
   result.log_score = left_out.log_score;
-  const Marginals rows =
-      is_exact ? Marginals({{1, left_out.means, left_out.variances}}) : result.fit.fitted();
+  const Marginals rows = [&] {
+    if (is_exact) return Marginals({{1, left_out.means, left_out.variances}});
+    return result.fit.fitted();
+  }();
   result.mean = rows.means();
   result.sd = rows.variances();
   for (double& sd : result.sd) sd = std::sqrt(sd);
