@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(gmrf VERSION 0.1.0 DESCRIPTION "Sparse Gaussian Markov random fields" LANGUAGES CXX)
 
 option(GMRF_BUILD_SPATIAL "Build gmrf::spatial: models and fitting" ${PROJECT_IS_TOP_LEVEL})
@@ -10,7 +10,6 @@ option(GMRF_BUILD_TESTS "Build the tests" OFF)
 option(GMRF_BUILD_FUZZERS "Link the tests of tests/fuzz with libFuzzer" OFF)
 option(GMRF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(GMRF_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
-option(GMRF_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(GMRF_SANITIZE "" CACHE STRING "Sanitizers: address (with undefined behaviour) or thread")
 
 if(GMRF_BUILD_CLI OR GMRF_BUILD_EXAMPLES OR GMRF_BUILD_PYTHON OR GMRF_BUILD_TESTS OR GMRF_BUILD_BENCHMARKS)
@@ -21,11 +20,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${GMRF_WARNINGS_AS_ERRORS}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 if(NOT PROJECT_IS_TOP_LEVEL)
   # These follow the enclosing project's flags, and so override them: unoptimised kernels are
   # useless even in a debug build, and fast math would remove the checks for NaN.

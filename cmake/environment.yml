@@ -19,7 +19,6 @@ dependencies:
   # The program and the examples
   - cli11
   - fast_float
-  - fmt
   - nlohmann_json
   - libpng
   - libtiff

@@ -5,9 +5,9 @@
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 build_folder=build
 build_packages=(
-  g++ cmake ninja-build
+  ninja-build
   libeigen3-dev libsuitesparse-dev libtbb-dev libhwy-dev libboost-dev libnlopt-dev
-  libcli11-dev libfast-float-dev libfmt-dev nlohmann-json3-dev libpng-dev libtiff-dev
+  libcli11-dev libfast-float-dev nlohmann-json3-dev libpng-dev libtiff-dev
   libjpeg-dev libexif-dev
 )
 

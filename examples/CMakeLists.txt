@@ -9,7 +9,7 @@ endfunction()
 
 gmrf_example(partitioned_gaussian gmrf::gmrf)
 gmrf_example(large_lattice gmrf::gmrf)
-gmrf_example(disease_mapping gmrf_spatial_core gmrf_io)
+gmrf_example(disease_mapping gmrf_io)
 # This one borrows the program's PNG code, which is not part of the library.
 gmrf_example(inpaint_photograph gmrf_io)
 
@@ -24,5 +24,5 @@ if(GMRF_SANITIZE)
 endif()
 add_dependencies(examples laplace_step)
 add_subdirectory(pose_graph)
-gmrf_example(kriging gmrf_spatial_core gmrf_io)
-gmrf_example(space_time gmrf_spatial_core gmrf_io)
+gmrf_example(kriging gmrf_io)
+gmrf_example(space_time gmrf_io)

@@ -1,10 +1,10 @@
 // Scratches a photograph, fills the scratches, and draws how sure the fill is.
 #include <cmath>
-#include <gmrf/workflows/inpaint.hpp>
+#include <gmrf/imaging/inpaint.hpp>
 #include <iostream>
 
-#include "io/heat_map.hpp"
-#include "io/png.hpp"
+#include "io/pictures/png.hpp"
+#include "io/plots/heat_map.hpp"
 
 namespace {
 

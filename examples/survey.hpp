@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "io/heat_map.hpp"
-#include "io/png.hpp"
+#include "io/pictures/png.hpp"
+#include "io/plots/heat_map.hpp"
 
 namespace survey {
 

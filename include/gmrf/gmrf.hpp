@@ -1,10 +1,10 @@
 // The whole public interface.
 #pragma once
 
-#include "gmrf/analysis/analysis.hpp"
-#include "gmrf/factor/cholesky.hpp"
-#include "gmrf/factor/sparse_llt.hpp"
 #include "gmrf/field/field.hpp"
+#include "gmrf/imaging/inpaint.hpp"
+#include "gmrf/solver/analysis.hpp"
+#include "gmrf/solver/cholesky.hpp"
+#include "gmrf/solver/sparse_llt.hpp"
 #include "gmrf/sparse/normal_equations.hpp"
 #include "gmrf/support/errors.hpp"
-#include "gmrf/workflows/inpaint.hpp"

@@ -7,7 +7,7 @@ list(REMOVE_ITEM cli_sources ${mpi_sources})
 add_executable(gmrf_cli ${cli_sources})
 set_target_properties(gmrf_cli PROPERTIES OUTPUT_NAME gmrf)
 target_link_libraries(gmrf_cli PRIVATE
-  gmrf_spatial_core gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(gmrf_cli PRIVATE GMRF_VERSION="${PROJECT_VERSION}")
 # These spend no time at run time, and most of the program's compile time if optimised.
 set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O1)
@@ -16,7 +16,7 @@ if(TARGET gmrf_distributed)
   add_executable(gmrf_mpi ${mpi_sources} monitor.cpp node_files.cpp)
   set_target_properties(gmrf_mpi PROPERTIES OUTPUT_NAME gmrf-mpi INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_libraries(gmrf_mpi PRIVATE
-    gmrf_distributed_core gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+    gmrf_distributed gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json)
   target_compile_definitions(gmrf_mpi PRIVATE GMRF_VERSION="${PROJECT_VERSION}")
   set_source_files_properties(mpi/main.cpp mpi/solve.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()

@@ -4,10 +4,10 @@
 #include "cli/commands.hpp"
 #include "cli/estimates.hpp"
 #include "cli/monitor.hpp"
-#include "io/graph_file.hpp"
+#include "io/matrices/graph_file.hpp"
 #include "io/numbers.hpp"
-#include "io/table.hpp"
-#include "io/text_writers.hpp"
+#include "io/tables/table.hpp"
+#include "io/tables/text_writers.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf::cli {

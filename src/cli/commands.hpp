@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "gmrf/imaging/inpaint.hpp"
+#include "gmrf/recipes/areal.hpp"
 #include "gmrf/support/options.hpp"
-#include "gmrf/workflows/areal.hpp"
-#include "gmrf/workflows/inpaint.hpp"
 
 namespace gmrf::cli {
 

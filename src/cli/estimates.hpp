@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "gmrf/fit/fit.hpp"
+#include "gmrf/inference/fit.hpp"
 #include "io/outputs.hpp"
 
 namespace gmrf::cli {

@@ -2,7 +2,7 @@
 #include "cli/monitor.hpp"
 #include "cli/node_files.hpp"
 #include "cli/precision_file.hpp"
-#include "io/text_writers.hpp"
+#include "io/tables/text_writers.hpp"
 
 namespace gmrf::cli {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "field/observations.hpp"
-#include "io/matrix_market.hpp"
-#include "io/table.hpp"
+#include "io/matrices/matrix_market.hpp"
+#include "io/tables/table.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf::cli {

@@ -6,7 +6,7 @@
 
 #include "gmrf/support/options.hpp"
 #include "gmrf/support/types.hpp"
-#include "io/table.hpp"
+#include "io/tables/table.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf::cli {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "gmrf/field/field.hpp"
-#include "io/matrix_market.hpp"
+#include "io/matrices/matrix_market.hpp"
 
 namespace gmrf::cli {
 

@@ -4,7 +4,7 @@
 #include "cli/node_files.hpp"
 #include "cli/precision_file.hpp"
 #include "cli/report.hpp"
-#include "io/text_writers.hpp"
+#include "io/tables/text_writers.hpp"
 
 namespace gmrf::cli {
 namespace {

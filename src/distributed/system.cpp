@@ -81,8 +81,7 @@ Handle<Mat> partition(Mat matrix, const std::string& prefix) {
 Handle<Vec> linear_given_fixes(const Definition& field, Mat precision) {
   const Handle<Vec> shift = copy_of(field.centre);
   check(VecAXPY(shift, -1, field.fixes));
-  std::ranges::replace_if(
-      Writing(shift), [](double value) { return std::isnan(value); }, 0.0);
+  std::ranges::replace_if(Writing(shift), [](double value) { return std::isnan(value); }, 0.0);
   Handle<Vec> linear = times(precision, shift);
   check(VecAXPY(linear, 1, field.linear));
   return linear;

@@ -1,8 +1,8 @@
 #include "distributed/tile_moments.hpp"
 
-#include "analysis/analyse.hpp"
-#include "factor/factor.hpp"
-#include "gmrf/analysis/analysis.hpp"
+#include "gmrf/solver/analysis.hpp"
+#include "solver/numeric/factor.hpp"
+#include "solver/symbolic/analyse.hpp"
 
 namespace gmrf::distributed {
 namespace {

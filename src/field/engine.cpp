@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "factor/error_estimate.hpp"
+#include "solver/numeric/error_estimate.hpp"
 #include "sparse/algebra.hpp"
 #include "support/constants.hpp"
 

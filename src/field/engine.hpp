@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "factor/covariance.hpp"
 #include "field/correction.hpp"
 #include "field/observations.hpp"
 #include "field/plan.hpp"
+#include "solver/numeric/covariance.hpp"
 #include "support/lazy.hpp"
 
 namespace gmrf {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <optional>
 
-#include "factor/error_estimate.hpp"
 #include "field/engine.hpp"
-#include "gmrf/analysis/analysis.hpp"
+#include "gmrf/solver/analysis.hpp"
+#include "solver/numeric/error_estimate.hpp"
 #include "sparse/algebra.hpp"
 #include "support/messages.hpp"
 

@@ -13,7 +13,7 @@ namespace {
 
 /// Which of a definition's two vectors the caller gave, if either.
 struct Location {
-  Columns Definition::*member = nullptr;
+  Columns Definition::* member = nullptr;
   const MatrixView* values = nullptr;
 };
 

@@ -237,8 +237,7 @@ void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
     append_set(sets, state_->definition(), groups[k]);
   }
   engine_for(*state_, sets.nodes, tasks)
-      .covariance_blocks(
-          sets, [&](Index k) { return results[k]; }, tasks);
+      .covariance_blocks(sets, [&](Index k) { return results[k]; }, tasks);
   for (std::size_t k = 0; k < groups.size(); ++k) {
     const auto node_of = [&](Index row, Index /*column*/) { return groups[k][row]; };
     check_overflow(results[k], "a covariance of node {}", node_of, tasks);

@@ -1,7 +1,7 @@
 #include "field/group_products.hpp"
 
-#include "dense/blocks.hpp"
-#include "dense/products.hpp"
+#include "solver/dense/blocks.hpp"
+#include "solver/dense/products.hpp"
 
 namespace gmrf {
 namespace {

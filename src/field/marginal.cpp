@@ -11,9 +11,9 @@
 #include <cmath>
 #include <optional>
 
-#include "factor/error_estimate.hpp"
-#include "factor/schur.hpp"
 #include "field/anchors.hpp"
+#include "solver/numeric/error_estimate.hpp"
+#include "solver/numeric/schur.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
 #include "support/constants.hpp"

@@ -61,7 +61,7 @@ InputFile decoded(const InputFile& file) {
 InputFile::InputFile(const std::string& path) : name_(name_of(path)) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(
       path == "-" ? stdin : std::fopen(path.c_str(), "rb"), close_unless_standard);
-  struct stat status {};
+  struct stat status{};
   if (!stream || fstat(fileno(stream.get()), &status) != 0) refuse(std::strerror(errno));
 
   if (path != "-" && S_ISREG(status.st_mode) && status.st_size > 0) {
@@ -128,8 +128,7 @@ std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 48;
   text = trimmed(text);
   std::string result(text.substr(0, longest));
-  std::ranges::replace_if(
-      result, [](unsigned char c) { return c < ' '; }, ' ');
+  std::ranges::replace_if(result, [](unsigned char c) { return c < ' '; }, ' ');
   return '"' + result + (text.size() > longest ? "...\"" : "\"");
 }
 

@@ -1,8 +1,8 @@
 #include "io/numbers.hpp"
 
 #include <fast_float/fast_float.h>
-#include <fmt/compile.h>
 
+#include <charconv>
 #include <cmath>
 
 namespace gmrf::io {
@@ -47,8 +47,15 @@ std::optional<Index> parse_whole_number(std::string_view text) {
   return static_cast<Index>(value);
 }
 
-char* put_number(char* out, double value) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }
+char* put_number(char* out, double value) {
+  // Left to choose, to_chars would write 100000 as 1e+05.
+  const bool is_plain = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e16);
+  const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  return std::to_chars(out, out + longest_number, value, format).ptr;
+}
 
-char* put_integer(char* out, Index value) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }
+char* put_integer(char* out, Index value) {
+  return std::to_chars(out, out + longest_number, value).ptr;
+}
 
 }  // namespace gmrf::io

@@ -27,7 +27,7 @@ std::atomic<const Outputs*> pending{nullptr};
 std::atomic<bool> is_committing{false};
 
 bool is_standard_output(const struct stat& file) {
-  struct stat output {};
+  struct stat output{};
   return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev &&
          output.st_ino == file.st_ino;
 }
@@ -44,7 +44,7 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
   const auto refuse = [&](int error) {
     throw InvalidInput("cannot write " + name_ + ": " + std::strerror(error));
   };
-  struct stat status {};
+  struct stat status{};
   const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
   is_standard_output_ =
       path == "-" || (exists && !S_ISCHR(status.st_mode) && is_standard_output(status));

@@ -138,10 +138,7 @@ class Square : public LinearModel {
             traits),
         root_(
             terms_of(identity_matrix(weights.rows()), weights),
-            [](auto theta) {
-              return std::vector{1.0 / theta[0], -theta[1] / theta[0]};
-            },
-            traits) {}
+            [](auto theta) { return std::vector{1.0 / theta[0], -theta[1] / theta[0]}; }, traits) {}
 
   [[nodiscard]] std::unique_ptr<ModelSolver> solver(const Options& options) const override {
     return std::make_unique<RootSolver>(*this, root_, std::span<const double>(), options);

@@ -23,7 +23,7 @@ SparseMatrix blank(const Model& model) {
 }
 
 /// Each factor's columns at every node of the other.
-SparseView on_both(const Model& outer, const Model& inner, SparseView ModelTraits::*trait) {
+SparseView on_both(const Model& outer, const Model& inner, SparseView ModelTraits::* trait) {
   const auto identity = [](const Model& model) {
     return identity_matrix(static_cast<Node>(model.size()));
   };

@@ -65,11 +65,11 @@ void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_
 // Exact blocks from the sanitizer's heap show an overrun. All ones are NaN, or an index of −1,
 // which shows a read before the first write.
 void* allocate_bytes(std::size_t bytes) {
-  return std::memset(::operator new (bytes, std::align_val_t{cache_line}), 0xFF, bytes);
+  return std::memset(::operator new(bytes, std::align_val_t{cache_line}), 0xFF, bytes);
 }
 
 void release_bytes(void* block, std::size_t /*bytes*/) noexcept {
-  ::operator delete (block, std::align_val_t{cache_line});
+  ::operator delete(block, std::align_val_t{cache_line});
 }
 
 #else

@@ -2,8 +2,8 @@
 #include <iostream>
 #include <random>
 
-#include "gmrf/factor/cholesky.hpp"
 #include "gmrf/models/spatial.hpp"
+#include "gmrf/solver/cholesky.hpp"
 #include "worker.hpp"
 
 namespace gmrf::bench {

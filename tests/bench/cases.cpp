@@ -96,43 +96,22 @@ Matrix group_effects(int side) {
 
 /// Each takes the number that ends the case's name.
 const std::map<std::string, Matrix (*)(int)> generators{
-    {"lattice",
-     [](int side) {
-       return proper(grid({side, side}));
-     }},
-    {"matern",
-     [](int side) {
-       return squared(proper(grid({side, side})));
-     }},
+    {"lattice", [](int side) { return proper(grid({side, side})); }},
+    {"matern", [](int side) { return squared(proper(grid({side, side}))); }},
     {"mesh", mesh},
     {"thin-plate", thin_plate},
-    {"cube",
-     [](int side) {
-       return proper(grid({side, side, side}));
-     }},
+    {"cube", [](int side) { return proper(grid({side, side, side})); }},
     {"space-time", space_time},
     {"robot", [](int poses) { return pose_graph(robot_path(poses), 3); }},
-    {"shuffled",
-     [](int side) {
-       return proper(shuffled(grid({side, side})));
-     }},
+    {"shuffled", [](int side) { return proper(shuffled(grid({side, side}))); }},
     {"holes", holes},
-    {"torus",
-     [](int side) {
-       return proper(grid({side, side}, true));
-     }},
-    {"long-edges",
-     [](int side) {
-       return proper(with_long_edges(grid({side, side}), side));
-     }},
+    {"torus", [](int side) { return proper(grid({side, side}, true)); }},
+    {"long-edges", [](int side) { return proper(with_long_edges(grid({side, side}), side)); }},
     {"fixed-effects", fixed_effects},
     {"group-effects", group_effects},
     {"components", [](int count) { return proper(shuffled(islands(count, 20))); }},
     {"series", [](int length) { return squared(proper(grid({length}))); }},
-    {"intrinsic",
-     [](int side) {
-       return laplacian(grid({side, side}), 0);
-     }},
+    {"intrinsic", [](int side) { return laplacian(grid({side, side}), 0); }},
     {"islands", [](int count) { return laplacian(islands(count, 3), 0); }},
 };
 

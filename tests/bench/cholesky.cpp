@@ -1,8 +1,8 @@
 // Measures Analysis and Cholesky, the level for callers that factor in a loop.
-#include "gmrf/factor/cholesky.hpp"
+#include "gmrf/solver/cholesky.hpp"
 
 #include "adapters.hpp"
-#include "analysis/structure.hpp"
+#include "solver/symbolic/structure.hpp"
 
 namespace gmrf::bench {
 namespace {

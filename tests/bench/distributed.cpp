@@ -6,8 +6,8 @@
 #include <iostream>
 
 #include "distributed/petsc.hpp"
-#include "gmrf/analysis/analysis.hpp"
 #include "gmrf/distributed/field.hpp"
+#include "gmrf/solver/analysis.hpp"
 #include "support/scramble.hpp"
 #include "worker.hpp"
 

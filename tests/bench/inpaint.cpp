@@ -1,10 +1,10 @@
 // bench_inpaint IMAGE MASK: the fills' times and errors, and how often the intervals hold.
 // bench_inpaint IMAGE --copy-to OUTPUT: the time to decode and encode an image.
-#include "gmrf/workflows/inpaint.hpp"
+#include "gmrf/imaging/inpaint.hpp"
 
 #include <cmath>
 
-#include "io/picture_file.hpp"
+#include "io/pictures/picture_file.hpp"
 #include "worker.hpp"
 
 namespace {

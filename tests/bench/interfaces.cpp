@@ -5,8 +5,8 @@
 #include "adapters.hpp"
 #include "gmrf/c/gmrf.h"
 #include "gmrf/gmrf.hpp"
+#include "gmrf/imaging/inpaint.hpp"
 #include "gmrf/spatial.hpp"
-#include "gmrf/workflows/inpaint.hpp"
 
 namespace gmrf::bench {
 namespace {
@@ -200,9 +200,8 @@ void pixels(const Request& request) {
   const Index side = std::lround(std::sqrt(values.size()));
   std::vector<std::uint8_t> missing(values.size());
   std::ranges::transform(values, missing.begin(), [](double value) { return std::isnan(value); });
-  measure("inpaint", [&] {
-    return copied(inpaint({values, side, side}, missing, {.sd = true}).sd);
-  });
+  measure("inpaint",
+          [&] { return copied(inpaint({values, side, side}, missing, {.sd = true}).sd); });
 }
 
 }  // namespace

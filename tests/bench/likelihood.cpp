@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "adapters.hpp"
-#include "gmrf/factor/cholesky.hpp"
-#include "gmrf/fit/fit.hpp"
+#include "gmrf/inference/fit.hpp"
 #include "gmrf/models/linear_model.hpp"
+#include "gmrf/solver/cholesky.hpp"
 
 namespace gmrf::bench {
 namespace {

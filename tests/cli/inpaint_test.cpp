@@ -6,8 +6,8 @@
 
 #include "cli/program.hpp"
 #include "common/pictures.hpp"
-#include "io/geo_raster.hpp"
-#include "io/picture_file.hpp"
+#include "io/gis/geo_raster.hpp"
+#include "io/pictures/picture_file.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "cli/program.hpp"
-#include "io/png.hpp"
+#include "io/pictures/png.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;

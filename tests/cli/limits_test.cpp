@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "cli/program.hpp"
-#include "io/png.hpp"
+#include "io/pictures/png.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;

@@ -5,7 +5,7 @@
 #include <boost/test/unit_test.hpp>
 #include <cstdint>
 
-#include "dense/kernels.hpp"
+#include "solver/dense/kernels.hpp"
 
 namespace gmrf::testing {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/picture.hpp"
+#include "io/pictures/picture.hpp"
 
 namespace gmrf::testing {
 

@@ -90,8 +90,7 @@ std::vector<Graph> assorted_graphs(int nodes, Random& random) {
 }
 
 Sparse laplacian(const Graph& graph, double weight, double shift) {
-  return assemble(
-      graph, [&] { return weight; }, [&] { return shift; });
+  return assemble(graph, [&] { return weight; }, [&] { return shift; });
 }
 
 Sparse random_precision(const Graph& graph, Random& random) {

@@ -10,7 +10,7 @@ set(mpi_environment
 set(mpi_run ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 
 add_executable(test_distributed fields.cpp field_test.cpp variances_test.cpp)
-target_link_libraries(test_distributed PRIVATE gmrf_testing gmrf_distributed_core)
+target_link_libraries(test_distributed PRIVATE gmrf_testing gmrf_distributed)
 foreach(ranks 1 2 4)
   add_test(NAME distributed_${ranks}
     COMMAND ${mpi_run} ${ranks} $<TARGET_FILE:test_distributed> --report_level=short)

@@ -75,16 +75,10 @@ BOOST_AUTO_TEST_CASE(dependent_constraints) {
   const Field field(sparse(precision));
   check_close(field.constrain(rows, Vector::Zero(5)).variances(), column({5, 2, 5, 5, 2, 5}) / 36,
               "variances");
-  check_invalid(
-      [&] {
-        (void)field.constrain(rows, {0.0, 0.0, 0.0, 1.0, 0.0});
-      },
-      "constraint 1 contradicts constraints 0, 2, 3 and 4 by 1");
-  check_invalid(
-      [&] {
-        (void)field.constrain(rows, Vector::Zero(5)).condition({0, 3}, {1.0, 1.0});
-      },
-      "with node 0 fixed, constraint 2 has no free node");
+  check_invalid([&] { (void)field.constrain(rows, {0.0, 0.0, 0.0, 1.0, 0.0}); },
+                "constraint 1 contradicts constraints 0, 2, 3 and 4 by 1");
+  check_invalid([&] { (void)field.constrain(rows, Vector::Zero(5)).condition({0, 3}, {1.0, 1.0}); },
+                "with node 0 fixed, constraint 2 has no free node");
 }
 
 BOOST_AUTO_TEST_CASE(a_contradiction_does_not_depend_on_the_mean) {
@@ -199,11 +193,8 @@ BOOST_AUTO_TEST_CASE(repeated_data) {
   check_close(posterior.mean()(0), 4.0 / 3, "mean");
   check_close(posterior.variances()(0), 1.0 / 3, "variance");
   BOOST_TEST(prior.condition({0, 0}, {2.0, 2.0}).condition({0}, {2.0}).mean()(0) == 2);
-  check_invalid(
-      [&] {
-        (void)prior.condition({0, 0}, {1.0, 3.0});
-      },
-      "node 0 is fixed at both 1 and 3");
+  check_invalid([&] { (void)prior.condition({0, 0}, {1.0, 3.0}); },
+                "node 0 is fixed at both 1 and 3");
   check_invalid([&] { (void)prior.condition({0}, {1.0}).condition({0}, {3.0}); }, "both 1 and 3");
 }
 

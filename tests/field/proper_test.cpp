@@ -261,11 +261,8 @@ BOOST_AUTO_TEST_CASE(dense_gaussians_condition_and_marginalise) {
   check_close(tied.condition({0, 1}, {1.0, 2.0}).mean(), rows_of({{1}, {2}, {-3}}), "tied mean");
   BOOST_TEST(tied.condition({0, 1, 2}, {1.0, 2.0, -3.0}).covariance().isZero(0));
   check_invalid([&] { (void)tied.condition({0, 1, 2}, {1.0, 2.0, 3.0}); }, "already determined");
-  check_invalid(
-      [&] {
-        (void)DenseGaussian(Vector::Zero(2), rows_of({{1, 0.5}, {0.4, 1}}));
-      },
-      "not symmetric");
+  check_invalid([&] { (void)DenseGaussian(Vector::Zero(2), rows_of({{1, 0.5}, {0.4, 1}})); },
+                "not symmetric");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -231,11 +231,8 @@ BOOST_AUTO_TEST_CASE(constraints_do_not_hide_an_indefinite_matrix) {
   for (const double shift : {-0.5, -1e-3, -1e-4}) {
     check_refused([&] { (void)Field(laplacian(grid_graph(5, 5), 1, shift)).sum_to_zero().mean(); },
                   Cause::indefinite);
-    check_refused(
-        [&] {
-          (void)Field(laplacian(grid_graph(5, 5), 1, shift)).marginal({0, 1});
-        },
-        Cause::indefinite);
+    check_refused([&] { (void)Field(laplacian(grid_graph(5, 5), 1, shift)).marginal({0, 1}); },
+                  Cause::indefinite);
   }
 }
 

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "common/small_stack.hpp"
-#include "factor/covariance.hpp"
 #include "field/oracle.hpp"
+#include "solver/numeric/covariance.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
 #include "support/random.hpp"
@@ -107,22 +107,16 @@ BOOST_AUTO_TEST_CASE(combinations_of_every_shape_get_their_variances) {
     return Nodes{corner, corner + 1, corner + side, corner + side + 1};
   };
   const std::map<std::string, std::function<Nodes(int, int)>> shapes{
-      {"edges",
-       [](int k, int node) {
-         return k % 9 == 0 ? Nodes{} : Nodes{node, node + side};
-       }},
+      {"edges", [](int k, int node) { return k % 9 == 0 ? Nodes{} : Nodes{node, node + side}; }},
       {"cells", [&](int /*k*/, int node) { return cell(node); }},
       {"contrasts with two nodes",
-       [](int k, int node) {
-         return Nodes{node, 77 + k % 2 * 900, 77};
-       }},
+       [](int k, int node) { return Nodes{node, 77 + k % 2 * 900, 77}; }},
       {"cells and a few wide rows",
        [&](int k, int node) {
          return k % 1000 == 0 ? random_nodes(size, 700, random) : cell(node);
        }},
-      {"edges and some far pairs", [](int k, int node) {
-         return Nodes{node, k % 30 == 0 ? size - 1 - node : node + side};
-       }}};
+      {"edges and some far pairs",
+       [](int k, int node) { return Nodes{node, k % 30 == 0 ? size - 1 - node : node + side}; }}};
   for (const auto& [name, shape] : shapes) {
     std::vector<Eigen::Triplet<double>> entries;
     Vector expected(count);
@@ -261,17 +255,12 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   check_invalid([&] { (void)colour.sample_from(Matrix::Zero(3, 2)); }, "each of 3 channels");
   check_invalid([&] { (void)field.observe({-1}, {0.0}, Noise::sd(1)); }, "node -1");
   check_invalid([&] { (void)field.observe({0}, {0.0}, Noise::sd(0)); }, "must be positive");
-  check_invalid(
-      [&] {
-        (void)field.observe({0, 1}, {0.0, 0.0}, Noise::sd({1.0, -1.0}));
-      },
-      "observation 1 is -1");
+  check_invalid([&] { (void)field.observe({0, 1}, {0.0, 0.0}, Noise::sd({1.0, -1.0})); },
+                "observation 1 is -1");
   check_invalid([&] { (void)field.observe({0}, {0.0}, Noise::precision(precision)); },
                 "there are 1 observations");
   check_invalid(
-      [&] {
-        (void)field.observe({0, 1}, {0.0, 0.0}, Noise::precision(laplacian(path_graph(2))));
-      },
+      [&] { (void)field.observe({0, 1}, {0.0, 0.0}, Noise::precision(laplacian(path_graph(2)))); },
       "not positive definite, at observations");
   check_invalid([&] { (void)field.observe(wide, {0.0}, Noise::sd(1)); },
                 "has 4 columns, but there are 3 nodes");

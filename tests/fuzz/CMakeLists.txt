@@ -3,7 +3,7 @@
 add_library(fuzz_entry OBJECT fuzzer.cpp)
 add_library(fuzz_replay OBJECT replay.cpp)
 foreach(entry fuzz_entry fuzz_replay)
-  target_link_libraries(${entry} PUBLIC gmrf_headers)
+  target_link_libraries(${entry} PUBLIC gmrf_internals)
   target_compile_options(${entry} PUBLIC -O1)
 endforeach()
 
@@ -18,7 +18,7 @@ function(gmrf_fuzzer parser)
   endif()
 endfunction()
 
-gmrf_fuzzer(field_bytes gmrf_core)
+gmrf_fuzzer(field_bytes gmrf)
 gmrf_fuzzer(graph gmrf_io)
 gmrf_fuzzer(matrix_market gmrf_io)
 gmrf_fuzzer(mesh gmrf_io)
@@ -26,7 +26,7 @@ gmrf_fuzzer(picture gmrf_io Boost::headers ZLIB::ZLIB)
 target_include_directories(fuzz_picture PRIVATE ..)
 gmrf_fuzzer(table gmrf_io)
 if(GMRF_BUILD_EXAMPLES)
-  gmrf_fuzzer(g2o pose_graph_files gmrf_core)
+  gmrf_fuzzer(g2o pose_graph_files gmrf)
 endif()
 
 # Only the parsers guide the search. The rest is compiled as in any build with the sanitizers.
@@ -35,6 +35,6 @@ if(GMRF_BUILD_FUZZERS)
   target_compile_options(pose_graph_files PRIVATE -fsanitize=fuzzer-no-link)
   set(field_parser field/bytes.cpp field/constraints.cpp sparse/import.cpp)
   list(TRANSFORM field_parser PREPEND ${PROJECT_SOURCE_DIR}/src/)
-  set_source_files_properties(${field_parser} TARGET_DIRECTORY gmrf_core
+  set_source_files_properties(${field_parser} TARGET_DIRECTORY gmrf
     PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "harness.hpp"
-#include "io/graph_file.hpp"
+#include "io/matrices/graph_file.hpp"
 
 namespace gmrf::fuzz {
 

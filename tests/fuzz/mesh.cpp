@@ -1,5 +1,5 @@
 #include "harness.hpp"
-#include "io/mesh_file.hpp"
+#include "io/matrices/mesh_file.hpp"
 
 namespace gmrf::fuzz {
 

@@ -5,7 +5,7 @@
 
 #include "common/encoded_pictures.hpp"
 #include "harness.hpp"
-#include "io/picture_file.hpp"
+#include "io/pictures/picture_file.hpp"
 
 namespace gmrf::fuzz {
 namespace {

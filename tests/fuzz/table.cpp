@@ -1,9 +1,9 @@
-#include "io/table.hpp"
+#include "io/tables/table.hpp"
 
 #include <cmath>
 
 #include "harness.hpp"
-#include "io/text_writers.hpp"
+#include "io/tables/text_writers.hpp"
 
 namespace gmrf::fuzz {
 

@@ -63,9 +63,8 @@ BOOST_AUTO_TEST_CASE(a_wide_margin_takes_few_cells) {
 BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   BOOST_CHECK_THROW(static_cast<void>(Grid::regular({1'000'000'000'000})), InvalidInput);
   const Grid grid = Grid::regular({3});
-  BOOST_TEST(refusal([&] {
-               (void)grid.projection({0, 2, 2.01});
-             }) == "point 2 lies outside the grid");
+  BOOST_TEST(refusal([&] { (void)grid.projection({0, 2, 2.01}); }) ==
+             "point 2 lies outside the grid");
   BOOST_TEST(mentions(refusal([&] { (void)grid.projection({0, NAN}); }), "point 1 is NaN"));
   BOOST_TEST(mentions(refusal([&] { (void)grid.projection(Eigen::Matrix2d::Zero()); }),
                       "2 coordinates, not 1"));

@@ -9,7 +9,7 @@
 #include "common/random_fields.hpp"
 #include "geometry/space.hpp"
 #include "gmrf/models/spatial.hpp"
-#include "io/table.hpp"
+#include "io/tables/table.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;
@@ -204,12 +204,10 @@ BOOST_AUTO_TEST_CASE(bad_meshes_are_named) {
   BOOST_TEST(triangulating(Domain::plane, points.topRows(3)) == "the points lie on a line");
   BOOST_TEST(mentions(triangulating(Domain::sphere, points.topRows(4)), "one hemisphere"));
   BOOST_TEST(triangulating(Domain::sphere, 100 * points) == "point 3 has the latitude 100");
-  BOOST_TEST(refusal([&] {
-               Mesh(Domain::plane, points, {0, 1, 3, 0, 1, 2});
-             }) == "triangle 1 has no area");
-  BOOST_TEST(refusal([&] {
-               Mesh(Domain::plane, points, {0, 1, 3});
-             }) == "vertex 2 is in no triangle");
+  BOOST_TEST(refusal([&] { Mesh(Domain::plane, points, {0, 1, 3, 0, 1, 2}); }) ==
+             "triangle 1 has no area");
+  BOOST_TEST(refusal([&] { Mesh(Domain::plane, points, {0, 1, 3}); }) ==
+             "vertex 2 is in no triangle");
   BOOST_TEST(mentions(refusal([&] { Mesh(Domain::plane, points, {0, 1, 7}); }), "7"));
   const Mesh mesh = Mesh::triangulate(Domain::plane, points.topRows(4));
   BOOST_TEST(refusal([&] { (void)mesh.projection(Eigen::RowVector2d(0.2, 0.8)); }) ==

@@ -1,6 +1,6 @@
 #include "common/files.hpp"
 #include "gmrf/models/areal.hpp"
-#include "io/graph_file.hpp"
+#include "io/matrices/graph_file.hpp"
 
 namespace gmrf::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/matrix_market.hpp"
+#include "io/matrices/matrix_market.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -6,7 +6,7 @@
 #include <random>
 
 #include "common/files.hpp"
-#include "io/text_writers.hpp"
+#include "io/tables/text_writers.hpp"
 #include "sparse/matrix.hpp"
 
 using namespace gmrf;

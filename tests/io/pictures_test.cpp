@@ -6,10 +6,10 @@
 #include "common/files.hpp"
 #include "common/pictures.hpp"
 #include "gmrf/support/errors.hpp"
-#include "io/heat_map.hpp"
-#include "io/picture_file.hpp"
-#include "io/png.hpp"
-#include "io/tiff.hpp"
+#include "io/pictures/picture_file.hpp"
+#include "io/pictures/png.hpp"
+#include "io/pictures/tiff.hpp"
+#include "io/plots/heat_map.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;

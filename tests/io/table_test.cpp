@@ -1,10 +1,10 @@
-#include "io/table.hpp"
+#include "io/tables/table.hpp"
 
 #include <cmath>
 #include <random>
 
 #include "common/files.hpp"
-#include "io/text_writers.hpp"
+#include "io/tables/text_writers.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;

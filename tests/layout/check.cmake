@@ -1,6 +1,6 @@
 # Checks the project against rules.cmake, and first that each rule can be broken.
 # It needs no build: run `cmake -P tests/layout/check.cmake`.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 include(${CMAKE_CURRENT_LIST_DIR}/rules.cmake)
 
 # Checks a tree of one `file` of one `line`, which must have the one `fault`.
@@ -15,20 +15,20 @@ function(expect_fault file line fault)
   endif()
 endfunction()
 
-expect_fault(src/sparse/a.cpp [[#include "dense/panels.hpp"]] "may not use")
-expect_fault(src/field/a.hpp [[#include <gmrf/fit/fit.hpp>]] "may not use")
+expect_fault(src/sparse/a.cpp [[#include "solver/dense/panels.hpp"]] "may not use")
+expect_fault(src/field/a.hpp [[#include <gmrf/inference/fit.hpp>]] "may not use")
 expect_fault(src/field/a.hpp [[#include "gmrf/gmrf.hpp"]] "may not use")
-expect_fault(src/io/a.cpp [[#include "gmrf/field/field.hpp"]] "may not use")
+expect_fault(src/imaging/a.cpp [[#include "gmrf/models/model.hpp"]] "may not use")
 expect_fault(src/sparse/a.cpp [[#include "sparse/../field/plan.hpp"]] "must be named from")
 expect_fault(src/extras/a.cpp "" "no place in the order")
 expect_fault(src/support/tasks.cpp [[#include <oneapi/tbb/info.h>]] "is only for")
-expect_fault(src/factor/a.cpp [[#include <hwy/highway.h>]] "is only for")
-expect_fault(src/factor/a.cpp [[#include "dense/vectors_inl.hpp"]] "is only for")
-expect_fault(src/analysis/a.cpp [[#include <cholmod.h>]] "is only for")
-expect_fault(src/analysis/a.cpp [[#include "suitesparse/session.hpp"]] "is only for")
+expect_fault(src/solver/numeric/a.cpp [[#include <hwy/highway.h>]] "is only for")
+expect_fault(src/solver/numeric/a.cpp [[#include "solver/dense/vectors_inl.hpp"]] "is only for")
+expect_fault(src/solver/symbolic/a.cpp [[#include <cholmod.h>]] "is only for")
+expect_fault(src/solver/symbolic/a.cpp [[#include "solver/suitesparse/session.hpp"]] "is only for")
 expect_fault(src/cli/a.cpp [[#include <petscmat.h>]] "is only for")
 expect_fault(include/gmrf/field/a.hpp [[#include "support/tasks.hpp"]] "is not public")
-expect_fault(include/gmrf/factor/a.hpp "struct cholmod_factor_struct" "may not show")
+expect_fault(include/gmrf/solver/a.hpp "struct cholmod_factor_struct" "may not show")
 
 cmake_path(SET project NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
 check_layout(${project})

@@ -1,16 +1,17 @@
 # Which file may include which. docs/architecture.md gives the reasons.
 
 # Each folder of src/ and include/gmrf/ uses itself and those before it,
-set(folders support sparse dense suitesparse analysis factor field geometry models fit workflows
-  io distributed cli c python)
+set(folders support sparse solver field geometry models likelihoods inference formula recipes imaging
+  distributed io cli c bindings)
 # or, where they are listed, only these.
-set(uses_io support sparse geometry io)
+set(uses_imaging support sparse solver field imaging)
+set(uses_distributed support sparse solver field distributed)
 
 # Pairs of regular expressions: a header, and the only files that may include it.
 set(confined
   "^(oneapi|tbb)/" "^src/support/threads\\.cpp$"
-  "^hwy/|^dense/(targets|.*_inl)\\.hpp$" "^src/dense/|^src/workflows/inpaint/patch_rows\\.cpp$"
-  "cholmod\\.h$|^suitesparse/session\\.hpp$" "^src/suitesparse/"
+  "^hwy/|^solver/dense/(targets|.*_inl)\\.hpp$" "^src/solver/dense/|^src/imaging/patch_rows\\.cpp$"
+  "cholmod\\.h$|^solver/suitesparse/session\\.hpp$" "^src/solver/suitesparse/"
   "^(petsc|mpi\\.h$)" "^(src|include/gmrf)/distributed/|^src/cli/mpi/")
 
 # What a public header may not show: the types of CHOLMOD, of SIMD and of threads.

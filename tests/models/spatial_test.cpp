@@ -8,7 +8,7 @@
 #include "common/files.hpp"
 #include "common/random_fields.hpp"
 #include "geometry/space.hpp"
-#include "gmrf/factor/cholesky.hpp"
+#include "gmrf/solver/cholesky.hpp"
 
 using namespace gmrf;
 using namespace gmrf::testing;
@@ -300,19 +300,17 @@ BOOST_AUTO_TEST_CASE(a_space_time_projection_interpolates_in_both) {
   const Sparse projection =
       to_eigen(space_time_projection(times.projection({0.5, 2}), line.projection({2.25, 0.5})));
   BOOST_TEST(difference(projection * at_nodes, Eigen::Vector2d(1.5 * 4.25, 3 * 2.5)) < 1e-14);
-  BOOST_TEST(
-      mentions(refusal([&] {
-                 (void)space_time_projection(times.projection({1.0}), line.projection({1, 2}));
-               }),
-               "1 rows in time"));
+  BOOST_TEST(mentions(refusal([&] {
+                        (void)space_time_projection(times.projection({1.0}),
+                                                    line.projection({1, 2}));
+                      }),
+                      "1 rows in time"));
 }
 
 BOOST_AUTO_TEST_CASE(models_that_do_not_exist_are_refused) {
   BOOST_TEST(
       mentions(refusal([] { (void)matern(Grid::regular({5}), Anisotropy::elliptic); }), "a line"));
-  BOOST_TEST(mentions(refusal([] {
-                        (void)two_range_matern(Grid::regular({3, 3, 3}));
-                      }),
+  BOOST_TEST(mentions(refusal([] { (void)two_range_matern(Grid::regular({3, 3, 3})); }),
                       "two dimensions"));
   const Mesh facet(Domain::surface, Eigen::Matrix3d::Identity().eval(), {0, 1, 2});
   BOOST_TEST(mentions(refusal([&] { (void)matern(facet, Anisotropy::elliptic); }), "surface"));

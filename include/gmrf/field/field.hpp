@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "gmrf/analysis/analysis.hpp"
 #include "gmrf/field/dense_gaussian.hpp"
 #include "gmrf/field/noise.hpp"
+#include "gmrf/solver/analysis.hpp"
 #include "gmrf/sparse/eigen.hpp"
 
 namespace gmrf {

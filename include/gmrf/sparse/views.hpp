@@ -38,7 +38,7 @@ concept IntegerVector = std::integral<typename T::value_type> && requires(const 
 };
 
 template <class T>
-concept StoredIndex = std::signed_integral<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
+concept StoredIndex = std::signed_integral<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
 }  // namespace detail
 
@@ -101,8 +101,8 @@ struct MatrixView {
   MatrixView(std::initializer_list<double> list) { own(list, static_cast<Index>(list.size()), 1); }
 
   template <std::ranges::contiguous_range Range>
-  requires(std::same_as<std::ranges::range_value_t<Range>, double> && !detail::EigenDense<Range>)
-      MatrixView(const Range& range)
+    requires(std::same_as<std::ranges::range_value_t<Range>, double> && !detail::EigenDense<Range>)
+  MatrixView(const Range& range)
       : data(std::ranges::data(range)), rows(std::ranges::ssize(range)), stride(rows) {}
 
   template <detail::EigenDense Dense>
@@ -149,7 +149,8 @@ struct MatrixSpan {
       : data(first), rows(row_count), columns(column_count), stride(column_stride) {}
 
   template <std::ranges::contiguous_range Range>
-  requires(!detail::EigenDense<Range>) MatrixSpan(Range& range)
+    requires(!detail::EigenDense<Range>)
+  MatrixSpan(Range& range)
       : data(std::ranges::data(range)), rows(std::ranges::ssize(range)), stride(rows) {}
 
   template <detail::EigenDense Dense, class Plain = std::remove_cvref_t<Dense>>

@@ -4,8 +4,8 @@
 #include "cli/inpaint/side_by_side.hpp"
 #include "cli/monitor.hpp"
 #include "gmrf/support/errors.hpp"
-#include "io/heat_map.hpp"
-#include "workflows/inpaint/layout.hpp"
+#include "imaging/layout.hpp"
+#include "io/plots/heat_map.hpp"
 
 namespace gmrf::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "gmrf/support/errors.hpp"
-#include "io/geo_raster.hpp"
+#include "io/gis/geo_raster.hpp"
 
 namespace gmrf::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "io/heat_map.hpp"
+#include "io/plots/heat_map.hpp"
 
 namespace gmrf::cli {
 namespace {

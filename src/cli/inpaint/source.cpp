@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "gmrf/support/errors.hpp"
-#include "io/geo_raster.hpp"
-#include "io/tiff.hpp"
+#include "io/gis/geo_raster.hpp"
+#include "io/pictures/tiff.hpp"
 
 namespace gmrf::cli {
 namespace {

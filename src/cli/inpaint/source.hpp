@@ -4,8 +4,8 @@
 #include <cmath>
 #include <memory>
 
-#include "gmrf/workflows/inpaint.hpp"
-#include "io/picture_file.hpp"
+#include "gmrf/imaging/inpaint.hpp"
+#include "io/pictures/picture_file.hpp"
 
 namespace gmrf::cli {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "geometry/space.hpp"
-#include "io/mesh_file.hpp"
+#include "io/matrices/mesh_file.hpp"
 
 namespace gmrf::cli {
 namespace {

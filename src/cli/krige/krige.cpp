@@ -9,9 +9,9 @@
 #include "cli/krige/map.hpp"
 #include "cli/monitor.hpp"
 #include "io/numbers.hpp"
-#include "io/png.hpp"
-#include "io/table.hpp"
-#include "io/text_writers.hpp"
+#include "io/pictures/png.hpp"
+#include "io/tables/table.hpp"
+#include "io/tables/text_writers.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf::cli {

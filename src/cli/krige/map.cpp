@@ -4,7 +4,7 @@
 
 #include "cli/krige/given_mesh.hpp"
 #include "gmrf/geometry/grid.hpp"
-#include "io/heat_map.hpp"
+#include "io/plots/heat_map.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/krige/sites.hpp"
-#include "io/picture.hpp"
+#include "io/pictures/picture.hpp"
 
 namespace gmrf::cli {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "gmrf/workflows/krige.hpp"
+#include "gmrf/recipes/krige.hpp"
 
 namespace gmrf::cli {
 

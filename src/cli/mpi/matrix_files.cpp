@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "io/matrix_market_body.hpp"
+#include "io/matrices/matrix_market_body.hpp"
 
 namespace gmrf::distributed {
 namespace {
@@ -48,7 +48,7 @@ Handle<PetscViewer> open_binary(const Ranks& ranks, const std::string& path, Pet
 
 /// Tells every rank the first line of each piece that lies on one side of the diagonal.
 void share_places(const Ranks& ranks, const io::TextFile& file, std::vector<io::Piece>& pieces,
-                  const char* io::Piece::*place) {
+                  const char* io::Piece::* place) {
   const char* const start = file.bytes().data();
   const char* const own = pieces[ranks.rank()].*place;
   const std::vector<Index> offsets = ranks.gather(own != nullptr ? own - start : -1);

@@ -7,8 +7,8 @@
 
 #include "cli/mpi/matrix_files.hpp"
 #include "cli/node_files.hpp"
-#include "io/matrix_market_header.hpp"
-#include "io/text_writers.hpp"
+#include "io/matrices/matrix_market_header.hpp"
+#include "io/tables/text_writers.hpp"
 
 namespace gmrf::distributed {
 namespace {

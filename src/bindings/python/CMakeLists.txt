@@ -1,0 +1,40 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+# nanobind's own sources are not held to this project's warnings.
+get_directory_property(warnings COMPILE_OPTIONS)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+find_package(nanobind CONFIG REQUIRED)
+
+# The module holds its own copy of the library, so a wheel has no libgmrf to find.
+gmrf_sources(python_sources .)
+nanobind_add_module(gmrf_python NB_SUPPRESS_WARNINGS ${python_sources})
+target_compile_options(gmrf_python PRIVATE ${warnings})
+target_link_libraries(gmrf_python PRIVATE gmrf_spatial gmrf_internals)
+target_link_options(gmrf_python PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/python_exports.map)
+
+# The whole package is put together in python/ of the build folder, to be used from there too.
+set(package ${PROJECT_BINARY_DIR}/python/gmrf)
+set_target_properties(gmrf_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)
+file(GLOB modules CONFIGURE_DEPENDS gmrf/*.py gmrf/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(module IN LISTS modules)
+  configure_file(${module} ${package} COPYONLY)
+endforeach()
+
+# Imported alone, the compiled module needs neither NumPy nor SciPy, which a build lacks. The stub's
+# generator also looks gmrf._records up, so an empty package hides any gmrf that is installed.
+set(empty ${CMAKE_CURRENT_BINARY_DIR}/empty)
+file(WRITE ${empty}/gmrf/__init__.py "")
+file(WRITE ${empty}/gmrf/_records.py "")
+nanobind_add_stub(gmrf_python_stub
+  MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} ${empty} DEPENDS gmrf_python)
+
+if(SKBUILD)
+  set_target_properties(gmrf_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS gmrf_python DESTINATION gmrf)
+  install(FILES ${package}/_core.pyi DESTINATION gmrf)
+  install(TARGETS gmrf_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+endif()

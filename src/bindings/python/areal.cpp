@@ -1,0 +1,123 @@
+// Graphs of regions, the models on them, and their workflow.
+#include "gmrf/recipes/areal.hpp"
+
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/python/estimates.hpp"
+#include "gmrf/models/areal.hpp"
+
+namespace gmrf::python {
+namespace {
+
+void construct_graph(Graph* self, const MatrixLike& weights, const TriangleName& triangle) {
+  new (self) Graph(symmetric(weights, "weights", triangle));
+}
+
+Graph from_neighbours(const std::vector<ArrayLike>& neighbours) {
+  return Graph(node_lists(neighbours, "a list of neighbours"));
+}
+
+/// A function of a graph and options, which may factor.
+template <class Result>
+auto on_graph(Result (*function)(const Graph&, const Options&)) {
+  return [function](const Graph& graph, const MaybeOptions& options) {
+    const Options settings = options_of(options);
+    return without_gil([&] { return function(graph, settings); });
+  };
+}
+
+Floats scale_factors(const Graph& graph, const MaybeOptions& options) {
+  return to_vector(on_graph(icar_scale_factors)(graph, options));
+}
+
+Typed<"gmrf._records.ArealResult"> to_record(ArealResult result, Family family) {
+  const auto if_poisson = [&](std::vector<double>& values) {
+    return family == Family::poisson ? to_vector(std::move(values)).object : nb::none();
+  };
+  return {record("ArealResult", to_vector(std::move(result.mean)), to_vector(std::move(result.sd)),
+                 to_vector(std::move(result.lower)), to_vector(std::move(result.upper)),
+                 if_poisson(result.risk), if_poisson(result.p_exceed), by_name(result.parameters),
+                 by_name(result.fit.coefficients()), result.fit.log_likelihood(),
+                 result.log_score)};
+}
+
+auto fit_regions(const Graph& graph, const ArrayLike& values, const MaybeArray& regions,
+                 const MaybeArray& expected, const MaybeArray& trials, const MaybeArray& weights,
+                 const MaybeArray& covariates, const std::optional<std::vector<std::string>>& names,
+                 const Typed<"gmrf._records.ArealModel">& model, const MethodName& method,
+                 const MaybeOptions& options, const MaybeFitProgress& callback) {
+  if ((expected && trials) || (weights && (expected || trials))) {
+    throw nb::type_error("give at most one of expected, trials and weights");
+  }
+  ArealData data{.values = vector(values, "values")};
+  ArealSettings settings{
+      .model = choice<ArealModel>(model, "model", {"bym2", "icar", "leroux", "car", "sar"}),
+      .method = method_of(method),
+      .options = options_of(options)};
+  data.sizes = vector_or_empty(weights, "weights", data.values.rows);
+  if (expected || trials) {
+    settings.family = expected ? Family::poisson : Family::binomial;
+    data.sizes = vector_or_empty(expected ? expected : trials, expected ? "expected" : "trials",
+                                 data.values.rows);
+  }
+  if (regions) data.regions = nodes(*regions, "regions");
+  data.covariates = dense_or_empty(covariates, "covariates");
+  data.covariate_names = names.value_or(std::vector<std::string>());
+  for (Index k = 0; !names && covariates && k < data.covariates.columns; ++k) {
+    data.covariate_names.push_back("covariate_" + std::to_string(k + 1));
+  }
+  return to_record(
+      interruptibly(callback,
+                    [&](const FitProgress& on) { return areal(graph, data, settings, on); }),
+      settings.family);
+}
+
+void bind_areal_models(nb::module_& module) {
+  const auto def = [&](const char* name, auto function, const char* doc) {
+    module.def(name, function, "graph"_a, nb::kw_only(), optional("options"), doc);
+  };
+  def("icar", on_graph(icar),
+      "The intrinsic autoregression (D - W)/sd^2. A fit holds each component's sum at zero, and a\n"
+      "region without neighbours is N(0, sd^2).");
+  def("icar_scale_factors", scale_factors,
+      "For each region, the geometric mean of icar's variances over its component, at sd = 1.");
+  def("scaled_icar", on_graph(scaled_icar),
+      "icar, scaled so that 'sd' is the typical standard deviation on any graph.");
+  def("bym2", on_graph(bym2),
+      "A scaled icar plus independent effects; 'phi' is the spatial share of the variance.");
+  def("car", on_graph(car), "The proper conditional autoregression (I - lambda W)/sd^2.");
+  def("sar", on_graph(sar), "The simultaneous autoregression (I - lambda W)^2/sd^2.");
+  module.def("leroux", leroux, "graph"_a, nb::call_guard<nb::gil_scoped_release>(),
+             "(lambda (D - W) + (1 - lambda) I)/sd^2.");
+}
+
+}  // namespace
+
+void bind_areal(nb::module_& module) {
+  nb::class_<Graph>(module, "Graph", "Which regions are neighbours. There may be islands.")
+      .def("__init__", construct_graph, "weights"_a, nb::kw_only(), "triangle"_a = "whole",
+           "From symmetric weights that are not negative. The diagonal is ignored.")
+      .def_static("from_neighbours", from_neighbours, "neighbours"_a,
+                  "From a list of each region's neighbours.")
+      .def_prop_ro("size", &Graph::size, "The number of regions.")
+      .def_prop_ro("edges", &Graph::edges, "The number of pairs of neighbours.")
+      .def_prop_ro("components", &Graph::components, "The number of connected components.")
+      .def(
+          "weights", [](const Graph& self) { return to_scipy(self.weights_view()); },
+          "The matrix of weights.")
+      .def("__reduce__",
+           [](const Graph& self) { return recipe<Graph>(to_scipy(self.weights_view())); });
+  bind_areal_models(module);
+  module.def(
+      "areal", fit_regions, "graph"_a, "values"_a, nb::kw_only(), optional("regions"),
+      optional("expected"), optional("trials"), optional("weights"), optional("covariates"),
+      optional("covariate_names"), "model"_a = "bym2", "method"_a = "bayes", optional("options"),
+      optional("progress"),
+      "Fits an intercept, the covariates and a spatial effect, and predicts every row.\n\n"
+      "The values are Poisson counts if `expected` is given (1 will do), binomial counts if\n"
+      "`trials` is, and otherwise Gaussian, with any `weights`. NaN means 'predict this\n"
+      "row'. Row i is in regions[i], by default region i.");
+}
+
+}  // namespace gmrf::python
