@@ -104,6 +104,8 @@ Fit::Fit(const Regression& regression, const FitOptions& options, const FitProgr
                  options.method};
   check_residuals(*state.design, regression.parameters());
   estimate(state, regression.parameters(), options, progress);
+  const std::vector<ParameterHandle> handles = regression.handles();
+  for (std::size_t k = 0; k < handles.size(); ++k) state.parameters[k].handle = handles[k];
   state_ = std::make_shared<const FitState>(std::move(state));
 }
 
@@ -119,6 +121,12 @@ const Estimate& Fit::operator[](const std::string& name) const {
     if (found != list->end()) return *found;
   }
   throw InvalidInput("there is no parameter or coefficient called " + name);
+}
+
+const Estimate& Fit::operator[](const ParameterHandle& handle) const {
+  const auto found = std::ranges::find(parameters(), handle, &Estimate::handle);
+  if (found == parameters().end()) throw InvalidInput("the fit has no parameter with that handle");
+  return *found;
 }
 
 int Fit::evaluations() const { return state_->evaluations; }

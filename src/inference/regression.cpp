@@ -106,7 +106,7 @@ SparseMatrix import_projection(const SparseView& projection, const Model& model,
 
 Regression::Regression(RegressionData data) {
   if (data.family == Family::gaussian) {
-    parameters_.push_back(Parameter::positive("noise.sd", starting_noise(data)));
+    parameters_.push_back(Parameter::positive("noise.sd", starting_noise(data)).as(Role::sd));
   }
   data_ = std::make_shared<const RegressionData>(std::move(data));
 }
@@ -183,6 +183,25 @@ Parameter& Regression::parameter(const std::string& name) {
     known += (known.empty() ? "" : ", ") + candidate.name;
   }
   throw InvalidInput("there is no parameter " + name + " among: " + known);
+}
+
+Parameter& Regression::parameter(const ParameterHandle& handle) {
+  const std::vector<ParameterHandle> all = handles();
+  const auto found = std::ranges::find(all, handle);
+  if (found == all.end()) throw InvalidInput("the regression has no parameter with that handle");
+  return parameters_[found - all.begin()];
+}
+
+std::vector<ParameterHandle> Regression::handles() const {
+  std::vector<ParameterHandle> all;
+  for (const Parameter& own : parameters_) {
+    ParameterHandle handle{ParameterHandle::likelihood, own.role};
+    for (const Component& component : data_->components)
+      handle.field += component.first_parameter <= std::ssize(all) ? 1 : 0;
+    while (std::ranges::contains(all, handle)) ++handle.ordinal;
+    all.push_back(handle);
+  }
+  return all;
 }
 
 }  // namespace gmrf

@@ -122,7 +122,7 @@ Parameter autoregression_parameter(const Graph& graph, const Options& options) {
     }
     return sign * inside;
   };
-  return Parameter::between("lambda", 0, limit(-1), limit(1));
+  return Parameter::between("lambda", 0, limit(-1), limit(1)).as(Role::correlation);
 }
 
 /// Λ = K² for a model K = (I − λW)/sd, which is sparser and better conditioned.
@@ -177,7 +177,7 @@ ModelPointer bym2(const Graph& graph, const Options& options) {
       terms_of(block_diagonal(terms_of(field.structure, zero)),
                block_diagonal(terms_of(zero, identity))),
       coefficients,
-      ModelTraits{{Parameter::positive("sd", 1), Parameter::between("phi", 0.5, 0, 1)},
+      ModelTraits{{sd_parameter(), Parameter::between("phi", 0.5, 0, 1).as(Role::share)},
                   sums,
                   sums,
                   owning_view(side_by_side(identity, identity, tasks))},
@@ -196,7 +196,7 @@ ModelPointer leroux(const Graph& graph) {
         const Number variance = theta[0] * theta[0];
         return std::vector{theta[1] / variance, (1.0 - theta[1]) / variance};
       },
-      ModelTraits{{Parameter::positive("sd", 1), Parameter::between("lambda", 0.5, 0, 1)}});
+      ModelTraits{{sd_parameter(), Parameter::between("lambda", 0.5, 0, 1).as(Role::share)}});
 }
 
 ModelPointer car(const Graph& graph, const Options& options) {
@@ -207,7 +207,7 @@ ModelPointer car(const Graph& graph, const Options& options) {
         const Number variance = theta[0] * theta[0];
         return std::vector{1.0 / variance, -theta[1] / variance};
       },
-      ModelTraits{{Parameter::positive("sd", 1), autoregression_parameter(graph, options)}});
+      ModelTraits{{sd_parameter(), autoregression_parameter(graph, options)}});
 }
 
 ModelPointer sar(const Graph& graph, const Options& options) {
@@ -215,7 +215,7 @@ ModelPointer sar(const Graph& graph, const Options& options) {
   Tasks tasks(options);
   return std::make_shared<const Square>(
       weights, multiply(weights, weights, tasks),
-      ModelTraits{{Parameter::positive("sd", 1), autoregression_parameter(graph, options)}});
+      ModelTraits{{sd_parameter(), autoregression_parameter(graph, options)}});
 }
 
 }  // namespace gmrf

@@ -49,7 +49,7 @@ Index column_rank(const SparseMatrix& columns) {
 
 ModelPointer scaled_model(SparseMatrix structure, Index rank, double log_determinant,
                           ModelTraits traits) {
-  traits.parameters = {Parameter::positive("sd", 1)};
+  traits.parameters = {sd_parameter()};
   std::vector<SparseMatrix> terms;
   terms.push_back(std::move(structure));
   return std::make_shared<const LinearModel>(

@@ -10,6 +10,9 @@ namespace gmrf {
 /// For calls that take no options, and so must not assume that other threads are theirs to use.
 [[nodiscard]] inline Tasks one_thread() { return Tasks({.threads = 1}); }
 
+/// "sd", the first parameter of every built-in model.
+[[nodiscard]] inline Parameter sd_parameter() { return Parameter::positive("sd", 1).as(Role::sd); }
+
 /// `count` as a number of nodes. @throws InvalidInput if it is below `least` or too large.
 Node checked_node_count(Index count, Index least, const std::string& model);
 

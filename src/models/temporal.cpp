@@ -64,9 +64,10 @@ class Autoregression : public Model {
  private:
   static ModelTraits traits_of(Node order) {
     ModelTraits traits{
-        {Parameter::positive("sd", 1), Parameter::between("correlation", 0.5, -1, 1)}};
+        {sd_parameter(), Parameter::between("correlation", 0.5, -1, 1).as(Role::correlation)}};
     for (Node k = 2; k <= order; ++k) {
-      traits.parameters.push_back(Parameter::between("partial_" + std::to_string(k), 0, -1, 1));
+      traits.parameters.push_back(
+          Parameter::between("partial_" + std::to_string(k), 0, -1, 1).as(Role::correlation));
     }
     return traits;
   }

@@ -52,6 +52,7 @@ struct Estimate {
   double sd = 0;
   /// Whether the likelihood is highest at a limit of the parameter, such as a variance of 0.
   bool on_boundary = false;
+  ParameterHandle handle = {};  ///< For a parameter.
 };
 
 /// Each row as predicted from all the others, with the coefficients integrated out.
@@ -88,6 +89,7 @@ class GMRF_API Fit {
   [[nodiscard]] const std::vector<Estimate>& coefficients() const;
   /// The parameter or coefficient of that name. @throws InvalidInput if there is none.
   [[nodiscard]] const Estimate& operator[](const std::string& name) const;
+  [[nodiscard]] const Estimate& operator[](const ParameterHandle& handle) const;
   /// How often the likelihood was evaluated.
   [[nodiscard]] int evaluations() const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +15,22 @@ enum class Family {
   exact,     ///< y = η.
   poisson,   ///< y ~ Poisson(expected · exp η).
   binomial,  ///< y ~ Binomial(trials, 1/(1 + exp −η)).
+};
+
+/// Identifies a parameter by what it means: {0, Role::range} is the range of the first field. It
+/// holds in every regression whose fields were added in the same order, and in their fits.
+struct ParameterHandle {
+  /// In place of a field, for a parameter of the likelihood.
+  static constexpr int likelihood = -1;
+
+  int field = likelihood;  ///< Numbered from 0, in the order added.
+  Role role = Role::other;
+  int ordinal = 0;  ///< Among the field's parameters of that role: 1 for "detail_range".
+
+  /// "noise.sd".
+  [[nodiscard]] static constexpr ParameterHandle noise() { return {likelihood, Role::sd}; }
+
+  friend auto operator<=>(const ParameterHandle&, const ParameterHandle&) = default;
 };
 
 struct RegressionData;
@@ -54,9 +71,12 @@ class GMRF_API Regression {
   /// The parameter of that name, to start elsewhere, fix, limit or give a prior. The reference
   /// lasts until the next add().
   [[nodiscard]] Parameter& parameter(const std::string& name);
+  [[nodiscard]] Parameter& parameter(const ParameterHandle& handle);
 
   /// "noise.sd" if there is one, then those of each field in the order added.
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
+  /// One for each of parameters().
+  [[nodiscard]] std::vector<ParameterHandle> handles() const;
 
   /// For the library's own use.
   [[nodiscard]] const std::shared_ptr<const RegressionData>& data() const { return data_; }

@@ -26,6 +26,17 @@ enum class Scale {
   logit,   ///< log((value − lower)/(upper − value)), so that the limits are never reached.
 };
 
+/// What a parameter means, so that code can find it, limit it or give it a prior without its name.
+enum class Role {
+  other,
+  sd,           ///< A standard deviation.
+  range,        ///< A distance at which correlation has died away.
+  ratio,        ///< Of the ranges in two directions.
+  angle,        ///< The direction of the longer range.
+  correlation,  ///< The dependence between neighbours, which may be negative.
+  share,        ///< The part of a mixture that is spatial, between 0 and 1.
+};
+
 /// A named number that a precision depends on.
 struct Parameter {
   std::string name;
@@ -35,6 +46,7 @@ struct Parameter {
   double upper = std::numeric_limits<double>::infinity();
   bool fixed = false;
   Prior prior = {};
+  Role role = Role::other;
 
   [[nodiscard]] static Parameter positive(std::string name, double value) {
     return {std::move(name), value};
@@ -47,6 +59,13 @@ struct Parameter {
 
   [[nodiscard]] static Parameter real(std::string name, double value) {
     return {std::move(name), value, Scale::linear, -std::numeric_limits<double>::infinity()};
+  }
+
+  /// A copy with that role.
+  [[nodiscard]] Parameter as(Role meaning) const {
+    Parameter copy = *this;
+    copy.role = meaning;
+    return copy;
   }
 
   void fix(double at) {

@@ -50,11 +50,12 @@ struct Directions {
   void add_to(std::vector<Parameter>& parameters, const std::string& prefix = "") const {
     if (!is_anisotropic) return;
     const auto ratio = [&](const std::string& name) {
-      return Parameter{prefix + name, 1, Scale::log, 1 / largest_ratio, largest_ratio};
+      return Parameter{prefix + name, 1, Scale::log, 1 / largest_ratio, largest_ratio}.as(
+          Role::ratio);
     };
     parameters.push_back(ratio("ratio"));
     parameters.push_back(dimensions == 3 ? ratio("vertical")
-                                         : Parameter::real(prefix + "angle", 0));
+                                         : Parameter::real(prefix + "angle", 0).as(Role::angle));
   }
 };
 
@@ -120,14 +121,15 @@ ModelTraits intrinsic_traits(const Directions& directions, Index size) {
       std::make_shared<Pattern>(Pattern{static_cast<Node>(size), 1, {0, size}, Buffer<Node>(size)});
   std::iota(pattern->indices.begin(), pattern->indices.end(), 0);
   const SparseView ones = owning_view({pattern, Buffer<double>(size, 1.0)});
-  ModelTraits traits{{Parameter::positive("sd", 1)}, ones, ones};
+  ModelTraits traits{{sd_parameter()}, ones, ones};
   directions.add_to(traits.parameters);
   return traits;
 }
 
 ModelTraits matern_traits(const Space& space) {
-  ModelTraits traits{{Parameter::positive("sd", 1),
-                      Parameter::positive("range", starting_range * space.diagonal)}};
+  ModelTraits traits{
+      {sd_parameter(),
+       Parameter::positive("range", starting_range * space.diagonal).as(Role::range)}};
   Directions(space.elements).add_to(traits.parameters);
   return traits;
 }
@@ -154,7 +156,8 @@ ModelPointer two_range_on(Space space, const Options& options) {
   ModelTraits traits = matern_traits(space);
   const std::size_t detail = traits.parameters.size();
   traits.parameters.push_back(
-      Parameter::positive("detail_range", starting_range * traits.parameters[1].value));
+      Parameter::positive("detail_range", starting_range * traits.parameters[1].value)
+          .as(Role::range));
   directions.add_to(traits.parameters, "detail_");
 
   const auto scaled_first = [directions, detail](Theta theta) {
