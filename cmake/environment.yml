@@ -5,9 +5,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - c-compiler
-  - cxx-compiler
-  - cmake
+  - gcc>=16
+  - gxx>=16
+  - cmake>=4.4
   - ninja
   # The core
   - eigen
@@ -24,6 +24,7 @@ dependencies:
   - libtiff
   - libjpeg-turbo
   - libexif
+  - libgdal-core
   - zlib
   # The tests
   - libboost-devel

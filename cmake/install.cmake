@@ -12,12 +12,19 @@ if(GMRF_BUILD_CLI)
   list(APPEND binaries gmrf_cli)
   set_target_properties(gmrf_cli PROPERTIES EXPORT_NAME cli)
 endif()
-# Dependencies outside the system's folders, as in a conda environment, must be found at run time.
-set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-
 set_target_properties(gmrf_headers PROPERTIES EXPORT_NAME headers)
-install(TARGETS gmrf_headers ${binaries} EXPORT gmrf INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/gmrf TYPE INCLUDE PATTERN distributed EXCLUDE)
+
+# Installs targets so that they find libgmrf wherever the prefix is moved, and dependencies outside
+# the system's folders, as in a conda environment. Other arguments go to install(TARGETS).
+function(gmrf_install targets)
+  file(RELATIVE_PATH libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(${targets} PROPERTIES
+    INSTALL_RPATH "$ORIGIN;$ORIGIN/${libdir}" INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${targets} ${ARGN})
+endfunction()
+
+gmrf_install("gmrf_headers;${binaries}" EXPORT gmrf FILE_SET HEADERS
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES docs/installing.md TYPE DOC)
 
@@ -32,23 +39,24 @@ install(FILES ${PROJECT_BINARY_DIR}/gmrfConfig.cmake ${PROJECT_BINARY_DIR}/gmrfC
 # A component that must be asked for, so that the usual packages do not depend on PETSc.
 if(TARGET gmrf_distributed)
   set(on_request COMPONENT distributed EXCLUDE_FROM_ALL)
-  set_target_properties(gmrf_distributed PROPERTIES
-    EXPORT_NAME distributed INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS gmrf_distributed EXPORT gmrfDistributedTargets ${on_request})
+  set_target_properties(gmrf_distributed PROPERTIES EXPORT_NAME distributed)
+  gmrf_install(gmrf_distributed EXPORT gmrfDistributedTargets
+    ${on_request} FILE_SET HEADERS ${on_request})
   install(EXPORT gmrfDistributedTargets NAMESPACE gmrf:: DESTINATION ${config_folder} ${on_request})
   install(FILES cmake/FindPETSc.cmake DESTINATION ${config_folder} ${on_request})
-  install(DIRECTORY include/gmrf/distributed DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gmrf ${on_request})
   if(TARGET gmrf_mpi)
-    install(TARGETS gmrf_mpi ${on_request})
+    gmrf_install(gmrf_mpi ${on_request})
   endif()
 endif()
 
 file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 file(RELATIVE_PATH includedir_from_prefix ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 file(RELATIVE_PATH libdir_from_prefix ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(requirement eigen3)
 foreach(library IN LISTS libraries)
   configure_file(cmake/gmrf.pc.in ${library}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  set(requirement ${library})
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)

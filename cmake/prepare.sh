@@ -2,13 +2,12 @@
 # Installs what a build of the library, the program and the Python package needs. The project's
 # other scripts source it instead, from the top of the project, for its functions.
 
-export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-build_folder=build
+# GCC 16 and CMake 4.4 are not among them: Debian 12's own are too old.
 build_packages=(
   ninja-build
   libeigen3-dev libsuitesparse-dev libtbb-dev libhwy-dev libboost-dev libnlopt-dev
   libcli11-dev libfast-float-dev nlohmann-json3-dev libpng-dev libtiff-dev
-  libjpeg-dev libexif-dev
+  libjpeg-dev libexif-dev libgdal-dev
 )
 
 # Installs those of the named Debian packages that are missing.
@@ -29,26 +28,6 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
-}
-
-# Configures a release build in $build_folder, with any further CMake arguments.
-configure() {
-  # A folder that is already configured keeps its generator.
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$build_folder" \
-    -DCMAKE_BUILD_TYPE=Release -DGMRF_BUILD_CLI=ON -DGMRF_BUILD_EXAMPLES=ON "$@"
-}
-
-# Builds the named targets, or everything.
-build() {
-  cmake --build "$build_folder" ${1:+--target "$@"}
-}
-
-# Runs the tests that have been built, several programs at a time.
-run_tests() {
-  local data=${GMRF_SHARED_DATA:-../shared/data}
-  [[ -d $data ]] || echo "Tests on real data are skipped: there is no $data."
-  ctest --test-dir "$build_folder" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure \
-    --timeout 1200
 }
 
 # Compiles through ccache, with paths relative to the project, so that a copy of it hits too.

@@ -3,18 +3,17 @@ find_package(CHOLMOD REQUIRED)
 find_package(TBB REQUIRED)
 find_package(hwy REQUIRED)
 
-# The sources in and below the named folders, which are relative to the calling CMakeLists.txt.
-function(gmrf_sources result)
-  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  set(${result} ${sources} PARENT_SCOPE)
-endfunction()
+set(public ${PROJECT_SOURCE_DIR}/include)
 
-# A library for users, of the named rooms. It is shared, so that its Eigen code is never merged with
-# a caller's that was compiled for another instruction set.
+# A library for users, with the sources and public headers of the named rooms. It is shared, so that
+# its Eigen code is never merged with a caller's that was compiled for another instruction set.
 function(gmrf_library name)
-  gmrf_sources(sources ${ARGN})
-  add_library(${name} SHARED ${sources})
+  add_library(${name} SHARED)
+  gmrf_add_folders(${name} ${ARGN})
+  list(TRANSFORM ARGN REPLACE "^bindings/" "" OUTPUT_VARIABLE patterns)
+  list(TRANSFORM patterns REPLACE ".+" "${public}/gmrf/\\0/*.h*")
+  file(GLOB headers CONFIGURE_DEPENDS ${patterns})
+  target_sources(${name} PUBLIC FILE_SET HEADERS BASE_DIRS ${public} FILES ${headers})
   target_link_libraries(${name} PUBLIC gmrf_headers PRIVATE $<BUILD_LOCAL_INTERFACE:gmrf_internals>)
   # The library calls its own functions directly, and its square roots need not set errno.
   target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-math-errno)
@@ -23,13 +22,12 @@ function(gmrf_library name)
   # Before version 1, each minor version has its own ABI.
   set_target_properties(${name} PROPERTIES
     LINK_DEPENDS ${exports}
-    VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
 add_library(gmrf_headers INTERFACE)
-target_include_directories(gmrf_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(gmrf_headers INTERFACE $<BUILD_INTERFACE:${public}>)
 target_compile_features(gmrf_headers INTERFACE cxx_std_20)
 target_link_libraries(gmrf_headers INTERFACE Eigen3::Eigen)
 
@@ -40,9 +38,14 @@ target_link_libraries(gmrf_internals INTERFACE gmrf_headers)
 
 gmrf_library(gmrf support sparse solver field imaging bindings/c)
 add_library(gmrf::gmrf ALIAS gmrf)
+target_sources(gmrf PUBLIC FILE_SET HEADERS FILES ${public}/gmrf/gmrf.hpp)
 target_link_libraries(gmrf PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)
 # a·b + c may be one instruction.
 target_compile_options(gmrf PRIVATE -ffp-contract=fast)
+# Highway compiles these once for each instruction set, by having them include themselves.
+set_source_files_properties(solver/dense/factor_front.cpp solver/dense/invert_front.cpp
+  solver/dense/products.cpp solver/dense/solve_front.cpp imaging/patch_rows.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(bindings/c/version.cpp PROPERTIES
   COMPILE_DEFINITIONS GMRF_VERSION="${PROJECT_VERSION}")
 if(GMRF_SANITIZE STREQUAL "thread")
@@ -55,6 +58,7 @@ if(GMRF_BUILD_SPATIAL)
   find_package(NLopt REQUIRED)
   gmrf_library(gmrf_spatial geometry models likelihoods inference recipes)
   add_library(gmrf::spatial ALIAS gmrf_spatial)
+  target_sources(gmrf_spatial PUBLIC FILE_SET HEADERS FILES ${public}/gmrf/spatial.hpp)
   target_link_libraries(gmrf_spatial PUBLIC gmrf PRIVATE Boost::headers NLopt::nlopt)
 endif()
 if(GMRF_BUILD_DISTRIBUTED AND PETSc_FOUND)

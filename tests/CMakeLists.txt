@@ -7,19 +7,22 @@ target_link_libraries(gmrf_testing PUBLIC gmrf gmrf_internals Boost::unit_test_f
 target_compile_options(gmrf_testing PUBLIC -O1)
 set_source_files_properties(common/files.cpp PROPERTIES COMPILE_DEFINITIONS
   GMRF_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
-gmrf_sources(common_sources common)
-target_sources(gmrf_testing PRIVATE ${common_sources})
+gmrf_add_folders(gmrf_testing common)
 
 # One program for the tests of each folder of src/.
 function(gmrf_test room)
-  gmrf_sources(sources ${room})
-  add_executable(test_${room} ${sources})
+  add_executable(test_${room})
+  gmrf_add_folders(test_${room} ${room})
   target_link_libraries(test_${room} PRIVATE gmrf_testing ${ARGN})
   set_target_properties(test_${room} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${room} COMMAND test_${room} --report_level=short)
 endfunction()
 
 find_package(hwy REQUIRED)
+
+if(NOT DEFINED ENV{GMRF_SHARED_DATA} AND NOT EXISTS ${PROJECT_SOURCE_DIR}/../shared/data)
+  message(NOTICE "Tests on real data will be skipped: there is no ../shared/data.")
+endif()
 
 add_test(NAME layout COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layout/check.cmake)
 gmrf_test(support)

@@ -1,11 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-gmrf_sources(cli_sources .)
-gmrf_sources(mpi_sources ./mpi)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
 list(REMOVE_ITEM cli_sources ${mpi_sources})
 add_executable(gmrf_cli ${cli_sources})
-set_target_properties(gmrf_cli PROPERTIES OUTPUT_NAME gmrf)
+set_target_properties(gmrf_cli PROPERTIES OUTPUT_NAME gmrf UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(gmrf_cli PRIVATE
   gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(gmrf_cli PRIVATE GMRF_VERSION="${PROJECT_VERSION}")
@@ -14,7 +14,7 @@ set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 if(TARGET gmrf_distributed)
   add_executable(gmrf_mpi ${mpi_sources} monitor.cpp node_files.cpp)
-  set_target_properties(gmrf_mpi PROPERTIES OUTPUT_NAME gmrf-mpi INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(gmrf_mpi PROPERTIES OUTPUT_NAME gmrf-mpi)
   target_link_libraries(gmrf_mpi PRIVATE
     gmrf_distributed gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json)
   target_compile_definitions(gmrf_mpi PRIVATE GMRF_VERSION="${PROJECT_VERSION}")

@@ -4,8 +4,8 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED COMPONENTS CXX)
 
-gmrf_sources(io_sources .)
-add_library(gmrf_io STATIC ${io_sources})
+add_library(gmrf_io STATIC)
+gmrf_add_folders(gmrf_io .)
 target_link_libraries(gmrf_io
   PUBLIC gmrf_spatial gmrf_internals
   PRIVATE Exif::exif FastFloat::fast_float JPEG::JPEG PNG::PNG TIFF::TIFF

@@ -6,9 +6,8 @@ get_directory_property(warnings COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 find_package(nanobind CONFIG REQUIRED)
 
-# The module holds its own copy of the library, so a wheel has no libgmrf to find.
-gmrf_sources(python_sources .)
-nanobind_add_module(gmrf_python NB_SUPPRESS_WARNINGS ${python_sources})
+nanobind_add_module(gmrf_python NB_SUPPRESS_WARNINGS)
+gmrf_add_folders(gmrf_python .)
 target_compile_options(gmrf_python PRIVATE ${warnings})
 target_link_libraries(gmrf_python PRIVATE gmrf_spatial gmrf_internals)
 target_link_options(gmrf_python PRIVATE
@@ -17,7 +16,7 @@ target_link_options(gmrf_python PRIVATE
 # The whole package is put together in python/ of the build folder, to be used from there too.
 set(package ${PROJECT_BINARY_DIR}/python/gmrf)
 set_target_properties(gmrf_python PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS gmrf/*.py gmrf/py.typed)
 file(MAKE_DIRECTORY ${package})
 foreach(module IN LISTS modules)
@@ -33,8 +32,12 @@ nanobind_add_stub(gmrf_python_stub
   MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} ${empty} DEPENDS gmrf_python)
 
 if(SKBUILD)
-  set_target_properties(gmrf_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS gmrf_python DESTINATION gmrf)
+  # The module and the program lie beside the libraries that they share, and a script starts it.
+  set(binaries gmrf gmrf_spatial gmrf_cli gmrf_python)
+  set_target_properties(${binaries} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${binaries} RUNTIME DESTINATION gmrf LIBRARY DESTINATION gmrf NAMELINK_SKIP)
   install(FILES ${package}/_core.pyi DESTINATION gmrf)
-  install(TARGETS gmrf_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(PROGRAMS command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME gmrf)
+  # GCC 16's standard library is newer than a wheel may expect of the machine that installs it.
+  set_property(TARGET ${binaries} APPEND PROPERTY LINK_OPTIONS -static-libstdc++)
 endif()
