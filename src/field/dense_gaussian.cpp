@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "field/constraints.hpp"
+#include "sparse/dense_algebra.hpp"
 #include "sparse/import.hpp"
 #include "sparse/results.hpp"
 #include "support/constants.hpp"
@@ -49,16 +50,14 @@ bool is_determined(Index node, double remaining, double variance) {
 /// The lower triangle is L, with Σ = LLᵀ.
 Eigen::MatrixXd cholesky(const MatrixView& covariance) {
   Eigen::MatrixXd factor = map(covariance);
+  const Index factored = dense_cholesky(factor);
   for (Index j = 0; j < factor.cols(); ++j) {
-    const Index rest = factor.rows() - j;
-    factor.col(j).tail(rest).noalias() -=
-        factor.bottomLeftCorner(rest, j) * factor.row(j).head(j).transpose();
-    if (is_determined(j, factor(j, j), covariance(j, j))) {
+    const double pivot = j < factored ? factor(j, j) * factor(j, j) : factor(j, j);
+    if (is_determined(j, pivot, covariance(j, j)) || j == factored) {
       throw NotPositiveDefinite(
           Cause::singular,
           "the covariance is singular: node {} is fixed, or determined by those before it", {j});
     }
-    factor.col(j).tail(rest) /= std::sqrt(factor(j, j));
   }
   return factor;
 }
@@ -136,8 +135,8 @@ void select_gaussian(const VectorView& mean, const MatrixView& covariance, const
 
 void invert_covariance(const MatrixView& covariance, const MatrixSpan& precision) {
   Eigen::MatrixXd root = Eigen::MatrixXd::Identity(covariance.rows, covariance.rows);
-  cholesky(covariance).triangularView<Eigen::Lower>().solveInPlace(root);
-  map(precision).noalias() = root.transpose() * root;
+  solve_lower(cholesky(covariance), root);
+  dense_cross_product(root, root, precision);
   Tasks tasks({.threads = 1});
   check_overflow(precision, "the precision of node {}", tasks);
 }
@@ -147,7 +146,7 @@ double gaussian_log_density(const VectorView& mean, const MatrixView& covariance
   check_vector(point, mean.rows, "the point");
   const Eigen::MatrixXd factor = cholesky(covariance);
   Eigen::MatrixXd whitened = map(point) - map(mean);
-  factor.triangularView<Eigen::Lower>().solveInPlace(whitened);
+  solve_lower(factor, whitened);
   if (!whitened.allFinite()) return -infinity;
   return -factor.diagonal().array().log().sum() -
          (mean.rows * log_two_pi + whitened.squaredNorm()) / 2;

@@ -1,9 +1,10 @@
 #include "imaging/calibration.hpp"
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Core>
 #include <cmath>
 #include <numbers>
 
+#include "sparse/dense_algebra.hpp"
 #include "support/scramble.hpp"
 
 namespace gmrf {
@@ -160,9 +161,10 @@ double upper_quantile(std::vector<double>& sizes) {
 }
 
 /// R with RRᵀ = S, less its negative part. The colours of a grey photograph make S singular.
-Eigen::MatrixXd square_root(const Eigen::MatrixXd& covariance) {
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(covariance);
-  return modes.eigenvectors() * modes.eigenvalues().cwiseMax(0).cwiseSqrt().asDiagonal();
+Eigen::MatrixXd square_root(Eigen::MatrixXd matrix) {
+  const std::vector<double> variances = diagonalise(matrix);
+  for (Index k = 0; k < matrix.cols(); ++k) matrix.col(k) *= std::sqrt(std::max(variances[k], 0.0));
+  return matrix;
 }
 
 /// ±1 at random, for the k-th value of an image.

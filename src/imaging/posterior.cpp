@@ -82,9 +82,7 @@ void Posterior::solve(const Prior& prior) {
                      {reach_, precision_, means_});
   });
   if (noise_ > 0) add_measurements();
-  if (!factor_.factorise(precision_.values, tasks_)) {
-    throw_not_positive_definite(factor_, precision_, tasks_);
-  }
+  factor_.refactor(precision_, tasks_);
   factor_.solve(means_, tasks_);
 }
 

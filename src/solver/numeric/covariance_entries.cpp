@@ -152,8 +152,7 @@ std::unique_ptr<Factor> Inverse::augmented(SparseMatrix links, double budget) co
   const bool fits = analysis.peak_memory() + sizeof(double) * nonzeros_ <= memory_limit(options_);
   if (!fits || 3 * analysis.flops() > budget) return nullptr;
   auto factor = std::make_unique<Factor>(analysis.structure(), options_);
-  if (!factor->factorise(matrix.values, tasks_))
-    throw_not_positive_definite(*factor, matrix, tasks_);
+  factor->refactor(matrix, tasks_);
   return factor;
 }
 

@@ -89,6 +89,10 @@ bool Factor::factorise(std::span<const double> values, Tasks& tasks) {
   return factorise(StoredValues{values.data(), structure.sources.data()}, tasks);
 }
 
+void Factor::refactor(const SparseMatrix& matrix, Tasks& tasks) {
+  if (!factorise(matrix.values, tasks)) throw_not_positive_definite(*this, matrix, tasks);
+}
+
 bool Factor::factorise(const StoredValues& matrix, Tasks& tasks) {
   return factorise_natively(matrix, true, nullptr, tasks);
 }

@@ -55,6 +55,10 @@ class Factor {
   [[nodiscard]] bool factorise_in_part(std::span<const double> values, RootVisitor visit_root,
                                        Tasks& tasks);
 
+  /// Factors `matrix`, which is on the analysed pattern, for callers that need every pivot.
+  /// @throws NotPositiveDefinite, naming the nodes of a direction v with vᵀΛv ≤ 0.
+  void refactor(const SparseMatrix& matrix, Tasks& tasks);
+
   /// For each node L_jj², its precision given the nodes eliminated later; 0 if it was dropped.
   [[nodiscard]] Buffer<double> pivots(Tasks& tasks) const;
 

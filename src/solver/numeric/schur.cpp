@@ -52,9 +52,7 @@ void copy_clique(const Structure& structure, const Supernode& root, const dense:
 [[noreturn]] void explain_failure(const SparseMatrix& eliminated, const Structure& partial,
                                   const Options& options, Tasks& tasks) {
   Factor factor(analyse_in_order(eliminated.pattern, partial.order, tasks), options);
-  if (!factor.factorise(eliminated.values, tasks)) {
-    throw_not_positive_definite(factor, eliminated, tasks);
-  }
+  factor.refactor(eliminated, tasks);
   // Rounding went the other way this time, which only a singular matrix leaves room for.
   const Buffer<double> pivots = factor.pivots(tasks);
   const Node node = *std::ranges::min_element(
