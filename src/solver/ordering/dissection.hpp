@@ -1,4 +1,4 @@
-// The library's own nested dissection. docs/ordering.md describes the method.
+// The library's own nested dissection. docs/architecture.md describes the method.
 #pragma once
 
 #include <optional>
