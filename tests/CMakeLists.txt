@@ -30,6 +30,7 @@ gmrf_test(sparse)
 gmrf_test(solver)
 gmrf_test(field)
 gmrf_test(inference gmrf_spatial)
+gmrf_test(formula gmrf_spatial)
 gmrf_test(bindings)
 
 find_package(TIFF REQUIRED)

@@ -1,6 +1,7 @@
 // The whole public interface of gmrf::spatial: models, geometry, fitting and their workflows.
 #pragma once
 
+#include "gmrf/formula/data_frame.hpp"
 #include "gmrf/gmrf.hpp"
 #include "gmrf/inference/fit.hpp"
 #include "gmrf/models/areal.hpp"

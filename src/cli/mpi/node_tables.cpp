@@ -83,11 +83,11 @@ Handle<Vec> read_matrix_column(const Ranks& ranks, const std::string& path) {
   return column;
 }
 
-std::vector<std::string> format_rows(const std::vector<Column>& columns) {
+std::vector<std::string> format_rows(const std::vector<NamedVector>& columns) {
   std::deque<Reading> readings;
   std::vector<io::NamedColumn> named;
   named.reserve(columns.size());
-  for (const Column& column : columns) {
+  for (const NamedVector& column : columns) {
     named.push_back({column.name, readings.emplace_back(column.values).data()});
   }
   const Range own = own_rows(columns.front().values);
@@ -155,7 +155,7 @@ DistributedField with_observations(const Ranks& ranks, const DistributedField& f
 }
 
 void write_node_table(const Ranks& ranks, io::OutputFile* file,
-                      const std::vector<Column>& columns) {
+                      const std::vector<NamedVector>& columns) {
   std::vector<std::string> blocks;  // The header comes first.
   ranks.together([&] { blocks = format_rows(columns); });
   const std::vector<Index> counts = ranks.gather(std::ssize(blocks));

@@ -24,12 +24,13 @@ namespace gmrf::distributed {
 [[nodiscard]] DistributedField with_observations(const Ranks& ranks, const DistributedField& field,
                                                  const std::string& path, const Options& options);
 
-struct Column {
+struct NamedVector {
   std::string name;
   Handle<Vec> values;
 };
 
 /// Every rank formats its rows, and the first, whose `file` alone is used, writes them in order.
-void write_node_table(const Ranks& ranks, io::OutputFile* file, const std::vector<Column>& columns);
+void write_node_table(const Ranks& ranks, io::OutputFile* file,
+                      const std::vector<NamedVector>& columns);
 
 }  // namespace gmrf::distributed

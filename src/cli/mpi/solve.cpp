@@ -21,7 +21,7 @@ constexpr double bytes_per_value = 32;
 constexpr double bytes_per_vector = 2048;
 
 struct Answers {
-  std::vector<Column> columns;
+  std::vector<NamedVector> columns;
   nlohmann::ordered_json report;
   std::string remark;
 };
