@@ -11,9 +11,9 @@ namespace {
 
 /// Two matrices count as equal if their products with a random vector differ by less than this
 /// fraction of each row's size. It must be small: a Matérn field's κ⁴ is a tiny part of its rows.
-constexpr double rounding = 1e-10;
+constexpr double equality_tolerance = 1e-10;
 
-constexpr std::uint64_t probe_key = 1;
+constexpr std::uint64_t equality_key = 1;
 
 /// The first row in which two products with normals differ, on the scale of the rows of `matrix`.
 std::optional<Index> first_difference(Mat matrix, Vec first, Vec second, double tolerance) {
@@ -31,7 +31,7 @@ std::optional<Index> first_difference(Mat matrix, Vec first, Vec second, double 
 }
 
 std::optional<Index> first_asymmetric_row(Mat matrix, double tolerance) {
-  const Handle<Vec> probe = normals(matrix, probe_key);
+  const Handle<Vec> probe = normals(matrix, equality_key);
   return first_difference(matrix, times(matrix, probe), transpose_times(matrix, probe), tolerance);
 }
 
@@ -68,7 +68,7 @@ Handle<Vec> import_vector(Vec vector, Mat matrix, const std::string& name) {
   if (vector == nullptr) throw InvalidInput(name + " is null");
   Handle<Vec> result = zeros(matrix);
   Ranks::of(matrix).together([&] {
-    const Range own = own_rows(matrix);
+    const OwnedRows own = own_rows(matrix);
     if (own_rows(vector) != own) {
       throw InvalidInput(name + " must have " + std::to_string(row_count(matrix)) +
                          " values, spread like the rows of its matrix");
@@ -129,7 +129,7 @@ Definition define(Mat precision, Vec mean, Vec linear, const SolverSettings& set
     throw InvalidInput("the tolerance must lie between 0 and 1");
   }
   check_matrix(precision, precision, "the precision");
-  if (const auto row = first_asymmetric_row(precision, rounding)) {
+  if (const auto row = first_asymmetric_row(precision, equality_tolerance)) {
     throw InvalidInput("the precision is not symmetric: row {} differs from column {}",
                        {*row, *row});
   }
@@ -147,9 +147,10 @@ Definition define(Mat precision, Vec mean, Vec linear, const SolverSettings& set
 
 Definition add_root(Definition field, Mat root) {
   check_matrix(root, field.prior, "the root");
-  const Handle<Vec> probe = normals(field.prior, probe_key);
-  if (const auto row = first_difference(field.prior, times(field.prior, probe),
-                                        transpose_times(root, times(root, probe)), rounding)) {
+  const Handle<Vec> probe = normals(field.prior, equality_key);
+  if (const auto row =
+          first_difference(field.prior, times(field.prior, probe),
+                           transpose_times(root, times(root, probe)), equality_tolerance)) {
     throw InvalidInput(
         "the root's transpose times the root must equal the precision to 11 digits, but differs "
         "from it in row {}",
@@ -171,7 +172,7 @@ Definition add_fixes(Definition field, const NodeSpan& nodes, const VectorView& 
   const Handle<Vec> largest = extreme(MPI_MAX, -INFINITY);
   field.fixes = extreme(MPI_MIN, INFINITY);
   Ranks::of(field.prior).together([&] {
-    const Range own = own_rows(field.prior);
+    const OwnedRows own = own_rows(field.prior);
     const Reading high(largest);
     const Writing low(field.fixes);
     for (PetscInt i = 0; i < own.size; ++i) {

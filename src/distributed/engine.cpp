@@ -24,8 +24,8 @@ constexpr double safe_margin = 1e-10;
 constexpr double probe_tolerance = 1e-8;
 constexpr std::uint64_t probe_key = 2;
 
-/// A preconditioner that needs more iterations for the probe gives way to multigrid around the
-/// root, which takes 10 to 30 that are each three times as dear, or to the incomplete root.
+/// If the probe takes more iterations than this, the preconditioner is changed: to the incomplete
+/// root, or to multigrid around the root, which needs 10 to 30 iterations at three times the cost.
 constexpr PetscInt patience = 60;
 
 /// The costs of an iteration, relative to one with a light cycle.

@@ -8,7 +8,7 @@ namespace gmrf::distributed {
 namespace {
 
 /// A Laplacian's rows sum to zero only to within this fraction of their size.
-constexpr double rounding = 1e-13;
+constexpr double row_sum_tolerance = 1e-13;
 
 /// `weight_at(local row)` is added to the diagonal; an infinite one exempts the row.
 Dominance measure_dominance(Mat matrix, FunctionRef<double(PetscInt)> weight_at) {
@@ -28,7 +28,7 @@ Dominance measure_dominance(Mat matrix, FunctionRef<double(PetscInt)> weight_at)
     const double size = std::abs(diagonal) + others;
     const double margin = size > 0 ? (diagonal - others) / size : 0;
     least = std::min(least, margin);
-    if (margin < -rounding) weak = std::min<double>(weak, row.number);
+    if (margin < -row_sum_tolerance) weak = std::min<double>(weak, row.number);
   });
   const Ranks ranks = Ranks::of(matrix);
   Dominance dominance{ranks.minimum(least), {}};

@@ -8,7 +8,7 @@ namespace gmrf::distributed {
 namespace {
 
 template <class Object, class Ask>
-Range range_from(Object object, Ask ask) {
+OwnedRows range_from(Object object, Ask ask) {
   PetscInt first = 0;
   PetscInt end = 0;
   check(ask(object, &first, &end));
@@ -26,9 +26,9 @@ void check(PetscErrorCode code) {
   throw std::runtime_error(std::string("PETSc: ") + (text != nullptr ? text : "an unknown error"));
 }
 
-Range own_rows(Mat matrix) { return range_from(matrix, MatGetOwnershipRange); }
-Range own_rows(Vec vector) { return range_from(vector, VecGetOwnershipRange); }
-Range own_columns(Mat matrix) { return range_from(matrix, MatGetOwnershipRangeColumn); }
+OwnedRows own_rows(Mat matrix) { return range_from(matrix, MatGetOwnershipRange); }
+OwnedRows own_rows(Vec vector) { return range_from(vector, VecGetOwnershipRange); }
+OwnedRows own_columns(Mat matrix) { return range_from(matrix, MatGetOwnershipRangeColumn); }
 
 PetscInt row_count(Mat matrix) {
   PetscInt rows = 0;
@@ -55,7 +55,7 @@ PetscInt even_share(const Ranks& ranks, PetscInt size) {
 }
 
 void for_each_row(Mat matrix, FunctionRef<void(const Row&)> visit) {
-  const Range own = own_rows(matrix);
+  const OwnedRows own = own_rows(matrix);
   for (PetscInt local = 0; local < own.size; ++local) {
     const PetscInt row = own.first + local;
     PetscInt count = 0;
@@ -155,7 +155,7 @@ Handle<Mat> projected(Mat matrix, Mat projection) {
 }
 
 Handle<Mat> plus_diagonal(Mat matrix, Vec diagonal) {
-  const Range own = own_rows(matrix);
+  const OwnedRows own = own_rows(matrix);
   Coordinates entries;
   const Reading values(diagonal);
   for (PetscInt i = 0; i < own.size; ++i) entries.add(own.first + i, own.first + i, values[i]);

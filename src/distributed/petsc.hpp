@@ -20,17 +20,17 @@ static_assert(std::is_same_v<PetscScalar, double>, "gmrf needs PETSc with real d
 void check(PetscErrorCode code);
 
 /// The rows that a rank owns.
-struct Range {
+struct OwnedRows {
   PetscInt first = 0;
   PetscInt size = 0;
 
   [[nodiscard]] bool contains(PetscInt row) const { return row >= first && row - first < size; }
-  bool operator==(const Range&) const = default;
+  bool operator==(const OwnedRows&) const = default;
 };
 
-[[nodiscard]] Range own_rows(Mat matrix);
-[[nodiscard]] Range own_rows(Vec vector);
-[[nodiscard]] Range own_columns(Mat matrix);
+[[nodiscard]] OwnedRows own_rows(Mat matrix);
+[[nodiscard]] OwnedRows own_rows(Vec vector);
+[[nodiscard]] OwnedRows own_columns(Mat matrix);
 [[nodiscard]] PetscInt row_count(Mat matrix);
 [[nodiscard]] PetscInt column_count(Mat matrix);
 /// Over all ranks.

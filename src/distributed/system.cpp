@@ -28,7 +28,7 @@ Handle<Mat> whole_precision(const Definition& field) {
 /// Leaves each free node on its rank.
 Handle<Mat> select_free_nodes(const Definition& field) {
   const Ranks ranks = Ranks::of(field.prior);
-  const Range own = own_rows(field.prior);
+  const OwnedRows own = own_rows(field.prior);
   const Reading fixes(field.fixes);
   const Index count = std::ranges::count_if(fixes, [](double value) { return std::isnan(value); });
   const std::vector<Index> counts = ranks.gather(count);
@@ -44,7 +44,7 @@ bool is_badly_spread(Mat matrix) {
   const Ranks ranks = Ranks::of(matrix);
   const double share = static_cast<double>(row_count(matrix)) / ranks.count();
   if (ranks.count() == 1 || share < least_nodes_to_move) return false;
-  const Range own = own_rows(matrix);
+  const OwnedRows own = own_rows(matrix);
   double crossing = 0;
   for_each_row(matrix, [&](const Row& row) {
     crossing += std::ranges::count_if(row.columns, [&](PetscInt j) { return !own.contains(j); });
@@ -68,7 +68,7 @@ Handle<Mat> partition(Mat matrix, const std::string& prefix) {
   std::vector<PetscInt> counts(ranks.count());
   check(ISPartitioningCount(destinations, ranks.count(), counts.data()));
 
-  const Range own = own_rows(matrix);
+  const OwnedRows own = own_rows(matrix);
   const PetscInt* numbers = nullptr;
   check(ISGetIndices(numbering, &numbers));
   Coordinates entries;

@@ -39,7 +39,7 @@ class Territory {
 
   Mat matrix_;
   Ranks ranks_;
-  Range own_;
+  OwnedRows own_;
   double hub_degree_;
   int depth_ = 0;
   Buffer<Index> starts_ = Buffer<Index>(1, 0);

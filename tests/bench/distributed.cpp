@@ -36,7 +36,7 @@ Handle<Mat> lattice(PetscInt side, int dimensions, double shift) {
   check(MatCreateAIJ(world(), PETSC_DECIDE, PETSC_DECIDE, size, size, 2 * dimensions + 1, nullptr,
                      dimensions, nullptr, matrix.receive()));
   check(MatSetOption(matrix, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
-  const Range own = own_rows(matrix);
+  const OwnedRows own = own_rows(matrix);
   for (PetscInt i = own.first; i < own.first + own.size; ++i) {
     double diagonal = shift;
     for (PetscInt step = 1; step < size; step *= side) {
@@ -54,7 +54,8 @@ Handle<Mat> lattice(PetscInt side, int dimensions, double shift) {
 }
 
 /// The field given data of size `amplitude` at scattered nodes below `end`.
-DistributedField observed(const DistributedField& field, Range own, Index end, double amplitude) {
+DistributedField observed(const DistributedField& field, OwnedRows own, Index end,
+                          double amplitude) {
   std::vector<Index> nodes;
   std::vector<double> data;
   for (Index node = own.first; node < std::min<Index>(end, own.first + own.size); ++node) {
@@ -77,7 +78,7 @@ void time_step(const std::string& name, FunctionRef<void()> step) {
 /// The true root mean square error at a sparse grid of nodes, whose columns of Λ⁻¹ barely overlap
 /// and so come from one solve.
 double true_error(Mat precision, PetscInt side, Vec variances) {
-  const Range own = own_rows(precision);
+  const OwnedRows own = own_rows(precision);
   const Handle<Vec> marks = zeros(precision);
   PetscInt node = own.first;
   for (double& mark : Writing(marks)) {

@@ -53,7 +53,7 @@ Handle<Mat> spread(const Matrix& matrix, MPI_Comm ranks) {
 Handle<Vec> spread(const Vector& vector, MPI_Comm ranks) {
   Handle<Vec> result;
   check(VecCreateMPI(ranks, PETSC_DECIDE, vector.size(), result.receive()));
-  const Range own = own_rows(result);
+  const OwnedRows own = own_rows(result);
   std::copy_n(vector.data() + own.first, own.size, Writing(result).begin());
   return result;
 }

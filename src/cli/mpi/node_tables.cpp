@@ -90,7 +90,7 @@ std::vector<std::string> format_rows(const std::vector<NamedVector>& columns) {
   for (const NamedVector& column : columns) {
     named.push_back({column.name, readings.emplace_back(column.values).data()});
   }
-  const Range own = own_rows(columns.front().values);
+  const OwnedRows own = own_rows(columns.front().values);
   const Index rows_per_block = std::max<Index>(1, block_bytes / io::longest_node_row(named));
   Buffer<char> text(rows_per_block * io::longest_node_row(named));
   std::vector<std::string> blocks{io::node_table_header(named)};

@@ -5,50 +5,51 @@
 
 #include "solver/ordering/grain.hpp"
 
-// A *stake* is a separator's time, in nanoseconds, for each unit of the work that would improve it.
+// A cut starts as a level set of a region's distances from its landmarks. It can be improved by
+// measuring new distances (a survey), or by a minimum cut in a band of levels (refinement). Either
+// is done only if the separator will cost enough later on: a constant named *_stake is the least
+// Stakes::separator_time(), in nanoseconds, for each matrix entry that the improvement must read.
 
 namespace gmrf::ordering {
 namespace {
 
-/// A survey gets six landmarks, not four, if the component may have three dimensions: if its
-/// (widest level)² exceeds this for each node and pair of that node's neighbours,
+// A survey takes six landmarks instead of four if any of these three thresholds is passed.
+/// (Widest level)² / (nodes · degree²): above this, the component may have three dimensions.
 constexpr double solid_width = 0.15;
-/// if its first node, with more than this share of the mean degree, is no corner (four landmarks
-/// on a cylinder may all lie on one mirror plane),
+/// The first node's degree over the mean: above this it is no corner, so the component may be a
+/// cylinder, on which four landmarks can all lie in one mirror plane.
 constexpr double corner_degree_share = 0.62;
-/// or at this stake for each entry.
 constexpr double six_landmarks_stake = 3000;
 
-/// A region is surveyed anew at this stake for each entry,
 constexpr double new_survey_stake = 70;
-/// or if its cut is this many times less slender than an earlier one,
+/// A region is also surveyed anew if its cut's slenderness has grown by this factor.
 constexpr double poor_cut_ratio = 2.5;
-/// but never if it has fewer nodes than this.
+/// Smaller regions keep their distances.
 constexpr double least_surveyed_nodes = 50;
-/// Slenderness for each neighbour that a good cut of a square lattice has. Strips have less.
+/// Slenderness over degree for a good cut of a square lattice. Strips have less.
 constexpr double square_slenderness = 0.167;
 
-/// Differences of distances give straight cuts through the middle of what was surveyed. They are
-/// tried while a region is this share of it, and at this stake for each node.
+/// The difference of two distances gives a straight cut through the middle of a surveyed region,
+/// so it is tried only in parts that hold at least this share of that region.
 constexpr double differences_share = 0.2;
-constexpr double differences_stake = 500;
+constexpr double differences_stake = 500;  ///< For each node.
 
-/// What refinement is assumed to leave of a level, until one has been refined.
+/// The refined separator's size over the level's, as assumed until one has been refined.
 constexpr double assumed_shrinkage = 0.7;
 /// On a lattice, a refinement that leaves more than this shows that level cuts are already minimal.
 constexpr double futile_shrinkage = 0.98;
-/// The thinnest band is cut if the saving expected exceeds this for each of its entries.
+/// For refining in a band of two levels; this one counts only the time expected to be saved.
 constexpr double thin_band_stake = 5;
-/// Beyond that, a band has as many entries as keep the refined separator's stake at this.
+/// A band is widened until the separator's time for each of the band's entries falls to this.
 constexpr double wide_band_stake = 25;
-/// The time for each entry of a band grows in proportion to its levels beyond this many.
+/// Beyond this many levels, cutting a band takes time in proportion to entries times levels.
 constexpr double cheap_band_levels = 2;
 /// A band holds at most this share of its region, and about this many levels.
 constexpr double widest_band_share = 0.45;
 constexpr double most_band_levels = 24;
-/// One more direction is refined each time that the stake grows by this factor,
+/// One more direction is refined each time that the affordable work grows by this factor.
 constexpr double candidate_ratio = 2.5;
-/// but none whose level cut is this much worse than the best.
+/// A direction is not refined if its level cut is this many times worse than the best.
 constexpr double candidate_slack = 3;
 
 bool needs_new_survey(const Outlook& outlook, double size, double separator) {

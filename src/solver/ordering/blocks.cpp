@@ -38,7 +38,7 @@ std::span<const Node> earlier_blocks(const Pattern& graph, const Buffer<Node>& b
   Node* picked = scratch.data();
   while (least < block) {
     *picked++ = least++;
-    // What has been picked wraps round to a large unsigned number.
+    // Subtracting makes the values already picked wrap round to large unsigned numbers.
     auto gap = static_cast<unsigned>(block - least);
     for (const Node other : std::span(first, last)) {
       gap = std::min(gap, static_cast<unsigned>(other - least));

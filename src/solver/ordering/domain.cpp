@@ -10,9 +10,8 @@
 namespace gmrf::ordering {
 namespace {
 
-/// A region is one dense block if it has no more rows than this,
+/// A region is a leaf, one dense block, if it has at most this many rows or nodes over degree.
 constexpr double leaf_rows = 12;
-/// or no more nodes than this for each neighbour of a node.
 constexpr double leaf_nodes_per_neighbour = 0.6;
 /// A region that its distances cannot cut is one block too, if it is at most this many leaves.
 constexpr double uncut_leaves = 2;
@@ -20,9 +19,9 @@ constexpr double uncut_leaves = 2;
 /// A strip is a component at most this many rows wide, and this many times longer than wide.
 constexpr double widest_strip = 32;
 constexpr double strip_aspect = 8;
-/// One this narrow is a strip at any length: its band is factored as fast as a dissection of it.
+/// A component this narrow is a strip at any length: dissection would not factor it sooner.
 constexpr double narrow_strip = 24;
-/// So is one of up to this many rows, if that is only a few times the neighbours of a node.
+/// A wider component is a strip too, up to this width, if that is only a few times its degree.
 constexpr double widest_dense_strip = 64;
 constexpr double dense_strip_neighbourhoods = 3;
 /// A strip is cut into pieces of up to this many rows, so that threads share it. Each piece is

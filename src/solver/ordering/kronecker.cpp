@@ -6,7 +6,7 @@
 namespace gmrf::ordering {
 namespace {
 
-/// Smaller graphs are ordered too quickly for the search to pay.
+/// Smaller graphs are ordered too quickly to repay looking for a product.
 constexpr Node least_nodes = 4096;
 /// Any band of even size is nearly a product with a factor of two nodes.
 constexpr Node least_factor_nodes = 3;

@@ -46,7 +46,7 @@ class Survey {
       if (from[i] == radius) queue[count++] = first_ + i;
     }
     widest_end_ = std::max(widest_end_, count);
-    if (has_dead_end(from, radius)) search(k, queue, count);
+    if (has_dead_end(from, radius)) measure_distances(k, queue, count);
   }
 
   /// Adds a node that is remote from the first `known` landmarks and from their far ends.
@@ -65,7 +65,7 @@ class Survey {
       }
     }
     queues_[0] = first_ + most_remote(nearest);
-    search(k, queues_.data(), 1);
+    measure_distances(k, queues_.data(), 1);
   }
 
   Box write(Point* points, Tasks& tasks) {
@@ -116,7 +116,7 @@ class Survey {
   }
 
   /// Breadth first from the `tail` nodes that are in the queue.
-  void search(int k, Node* queue, Node tail) {
+  void measure_distances(int k, Node* queue, Node tail) {
     Distance* found = distances(k);
     const Index first = first_;
     std::fill_n(found, size_, unreached);

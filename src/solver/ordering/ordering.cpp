@@ -87,7 +87,7 @@ class Chooser {
     if (mesh) {
       offer(*std::move(mesh));
       if (has_many_hubs()) {
-        // The exact tree of the same order takes their block apart, if they are unrelated.
+        // Unrelated hubs need no dense block: the exact tree of the same order keeps them apart.
         consider(recount_price, saving, [&] { return weighted_tree(best_.order); });
       } else if (!is_too_costly_for_its_shape()) {
         saving = saving_on_mesh;

@@ -19,7 +19,7 @@ struct Twins {
   [[nodiscard]] EliminationTree expand(EliminationTree merged) const;
 };
 
-/// Nothing if a sample shows too few twins to repay the search.
+/// Nothing if a sample shows too few twins to repay finding them all.
 [[nodiscard]] std::optional<Twins> merge_twins(const Pattern& graph, Tasks& tasks);
 
 }  // namespace gmrf::ordering

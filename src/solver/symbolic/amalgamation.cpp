@@ -35,7 +35,7 @@ bool is_worth_merging(const Group& guest, const Group& host, Index boundary) {
   const double saved = overhead_seconds(guest.boundary) + overhead_seconds(host.boundary) -
                        overhead_seconds(boundary);
   // A thin host can still share its overhead with later blocks, so less is saved than it seems.
-  // Without this a chain would swallow one column after another, each a bargain by itself.
+  // Otherwise a chain would merge into one front, since each single merge looks cheap.
   const double thickness = std::min<double>(guest.pivots, ample_pivots);
   return extra * thickness < saved * std::min<double>(host.pivots, thickness) &&
          fits(pivots, boundary);

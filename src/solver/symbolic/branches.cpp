@@ -8,11 +8,11 @@
 namespace gmrf {
 namespace {
 
-/// Enough branches to keep 64 threads busy to the end,
+/// Enough branches to keep 64 threads busy to the end.
 constexpr double wanted_branches = 256;
-/// but none so short that handing it to another thread would take as long,
+/// Handing a shorter branch to another thread would take as long as computing it.
 constexpr double shortest_branch_seconds = 40e-6;
-/// and only one for a job that is over by the time that other threads have woken.
+/// A shorter job is one branch, since it would end before other threads had woken.
 constexpr double shortest_shared_seconds = 150e-6;
 
 struct Subtree {

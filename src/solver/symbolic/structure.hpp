@@ -1,4 +1,4 @@
-// The layout of a factor, and the plan for computing it.
+// Where a factor's entries are stored, and the order in which they are computed.
 #pragma once
 
 #include <array>
