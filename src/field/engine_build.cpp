@@ -1,5 +1,7 @@
-// Pin, factor, check; then constrain and release the pins.
+// Builds an engine: pins the free directions, factors, checks the accuracy, applies the constraints
+// and releases the pins.
 #include <cmath>
+#include <expected>
 #include <optional>
 
 #include "field/engine.hpp"
@@ -12,6 +14,8 @@ namespace gmrf {
 namespace {
 
 using Cause = NotPositiveDefinite::Cause;
+/// Why a step of the build failed; empty if it did not.
+using Refusal = std::optional<NotPositiveDefinite>;
 
 /// Each round of pinning costs a factorisation, and one is nearly always enough.
 constexpr int most_rounds = 6;
@@ -25,22 +29,22 @@ constexpr double short_entry_rounding = 1e-5;
 /// Pins that only global constraints could release are retried if they outnumber those by no more.
 constexpr Index most_surplus_pins = 64;
 
-[[noreturn]] void throw_along_column(Cause cause, const SparseMatrix& directions, Index column) {
+NotPositiveDefinite error_along_column(Cause cause, const SparseMatrix& directions, Index column) {
   Buffer<double> steps(directions.rows(), 0.0);
   for_column(directions, column, [&](Node i, double step) { steps[i] = step; });
-  throw_along(cause, steps);
+  return error_along(cause, steps);
 }
 
-[[noreturn]] void throw_inaccurate(ErrorEstimate estimate) {
+NotPositiveDefinite inaccuracy(ErrorEstimate estimate) {
   const auto is_finite = [](double step) { return std::isfinite(step); };
   if (!std::ranges::all_of(estimate.direction, is_finite)) {
     for (double& step : estimate.direction) step = is_finite(step) ? 0 : 1;
   }
-  if (!(estimate.value <= 1)) throw_along(Cause::singular, estimate.direction);
+  if (!(estimate.value <= 1)) return error_along(Cause::singular, estimate.direction);
   std::vector<Index> nodes = moving_nodes(estimate.direction);
   const std::string text = "the precision is too nearly singular for four digits to hold: " +
                            list_of_places("node", nodes.size()) + " can move almost freely";
-  throw NotPositiveDefinite(Cause::singular, text, std::move(nodes));
+  return {Cause::singular, text, std::move(nodes)};
 }
 
 }  // namespace
@@ -55,12 +59,21 @@ class Engine::Builder {
         tasks_(tasks),
         is_constrained_(definition_.independent_constraints() > 0) {}
 
-  void build() {
+  Refusal build() {
     if (is_constrained_ || definition_.null_space) plan_ = make_plan(definition_, tasks_);
     definition_ = recentred(std::move(definition_), plan_.offset, tasks_);
     const SparseMatrix gauge = plan_.groups ? plan_.gauge : no_columns(definition_.free_size());
-    if (need_ == Need::proper && gauge.columns() > 0) throw_along_column(Cause::singular, gauge, 0);
-    for (int round = 0; !(factorise(round) && solve_and_check(round));) ++round;
+    if (need_ == Need::proper && gauge.columns() > 0) {
+      return error_along_column(Cause::singular, gauge, 0);
+    }
+    // A round that fails may add pins, which call for another.
+    do {
+      gained_pins_ = false;
+      Refusal refusal = factorise();
+      if (!refusal && !gained_pins_) refusal = solve_and_check();
+      if (refusal) return refusal;
+      ++round_;
+    } while (gained_pins_);
 
     auto base = std::make_shared<Base>();
     base->precision = definition_.precision;
@@ -70,44 +83,41 @@ class Engine::Builder {
     base->is_determined.resize(definition_.free_size());
     engine_.for_each_determined([&](Node node, Node /*row*/) { base->is_determined[node] = true; });
     engine_.base_ = std::move(base);
-    if (plan_.groups) correct();
+    return plan_.groups ? correct() : Refusal();
   }
 
  private:
-  [[nodiscard]] bool may_pin(int round) const {
-    return round < most_rounds && (need_ == Need::any || is_constrained_);
+  [[nodiscard]] bool may_pin() const {
+    return round_ < most_rounds && (need_ == Need::any || is_constrained_);
   }
 
   /// @return whether the plan has gained pins.
   bool pin_more() {
     const bool was_unplanned = !plan_.groups;
     if (was_unplanned) plan_ = make_plan(definition_, tasks_);
-    return pin_weak_pivots(plan_, definition_, factor_->pivots(tasks_)) ||
-           (was_unplanned && !plan_.alterations.empty());
+    gained_pins_ = pin_weak_pivots(plan_, definition_, factor_->pivots(tasks_)) ||
+                   (was_unplanned && !plan_.alterations.empty());
+    return gained_pins_;
   }
 
   /// use(Λ̃), which is made anew each time rather than held beside the factor.
   template <class Use>
-  bool with_altered(const Use& use) {
+  auto with_altered(const Use& use) {
     if (plan_.alterations.empty()) return use(*definition_.precision);
     return use(plan_.alterations.applied_to(*definition_.precision, tasks_));
   }
 
-  /// @return false if it must be done again, with the new pins.
-  bool factorise(int round) {
-    return with_altered([&](const SparseMatrix& matrix) {
+  Refusal factorise() {
+    return with_altered([&](const SparseMatrix& matrix) -> Refusal {
       if (!factor_->factorise(matrix.values, tasks_)) {
-        try {
-          throw_not_positive_definite(*factor_, matrix, tasks_);
-        } catch (const NotPositiveDefinite& error) {
-          if (error.cause() == Cause::indefinite || !may_pin(round) || !pin_more()) throw;
-          return false;
-        }
+        NotPositiveDefinite error = explain_failure(*factor_, matrix, tasks_);
+        if (error.cause() == Cause::singular && may_pin() && pin_more()) return {};
+        return error;
       }
-      if (is_constrained_ && round == 0 && pin_more()) return false;
+      if (is_constrained_ && round_ == 0 && pin_more()) return {};
       engine_.error_bound_ = dominance_bound(matrix, tasks_);
       if (needs_probe() || plan_.groups) scales_ = rounding_scales(matrix, tasks_);
-      return true;
+      return {};
     });
   }
 
@@ -119,8 +129,7 @@ class Engine::Builder {
   }
 
   /// One solve serves the mean, the local constraints, the pins and the probe.
-  /// @return false if it must all be done again, with the new pins.
-  bool solve_and_check(int round) {
+  Refusal solve_and_check() {
     const Node size = definition_.free_size();
     if (plan_.groups) {
       constraints_ = local(constraint_statements(definition_, plan_.local_constraints, tasks_));
@@ -131,7 +140,7 @@ class Engine::Builder {
     const Index releases = releases_ ? releases_->width() : 0;
     const bool has_probe = needs_probe();
     const Index width = means + constraints + releases + (has_probe ? 1 : 0);
-    if (width == 0 || size == 0) return true;
+    if (width == 0 || size == 0) return {};
     if (width > 2) require_columns(width);
 
     const Columns block(size, width);
@@ -143,7 +152,7 @@ class Engine::Builder {
       releases_->write_rows(solved_releases_ = block.middle(means + constraints, releases));
     if (has_probe) write_probe(scales_, block.column(width - 1), tasks_);
     factor_->solve(block, tasks_);
-    return !has_probe || check(block.column(width - 1), round);
+    return has_probe ? check(block.column(width - 1)) : Refusal();
   }
 
   void require_columns(Index width) const {
@@ -154,28 +163,29 @@ class Engine::Builder {
                    definition_.options);
   }
 
-  /// @return false if Λ̃ is singular, and pins have been added.
-  bool check(const double* solved_probe, int round) {
+  /// Estimates the error of the factor. If Λ̃ is singular, adds pins where that is allowed.
+  Refusal check(const double* solved_probe) {
     engine_.error_bound_ = screen(scales_, solved_probe, tasks_);
-    if (engine_.error_bound_ <= clear_screen) return true;
+    if (engine_.error_bound_ <= clear_screen) return {};
     const auto solve = [&](const MatrixSpan& columns) { factor_->solve(columns, tasks_); };
     ErrorEstimate estimate = estimate_error(scales_, solve, solved_probe, tasks_);
     engine_.error_bound_ = estimate.value;
     const auto holds = [&](const SparseMatrix& matrix) {
       return is_accurate(estimate, matrix, scales_, solve, tasks_);
     };
-    if (estimate.value <= trusted_error || with_altered(holds)) return true;
-    if (may_pin(round)) {
+    if (estimate.value <= trusted_error || with_altered(holds)) return {};
+    if (may_pin()) {
       const auto farthest =
           std::ranges::max_element(estimate.direction, {}, [](double x) { return std::abs(x); });
       const auto node = static_cast<Node>(farthest - estimate.direction.begin());
-      if (pin_more() || pin_nodes(plan_, definition_, {&node, 1})) return false;
+      gained_pins_ = pin_more() || pin_nodes(plan_, definition_, {&node, 1});
+      if (gained_pins_) return {};
     }
-    throw_inaccurate(std::move(estimate));
+    return inaccuracy(std::move(estimate));
   }
 
   /// Constraints can hide that Λ is indefinite. For v = Λ̃⁻¹e_j at a pin, vᵀΛv ≤ v_j (1 − w v_j).
-  void check_pins_are_semidefinite() const {
+  Refusal check_pins_are_semidefinite() const {
     const Buffer<double> variances = releases_->row_variances(solved_releases_);
     const double tolerance = std::max(negative_fraction, negative_rounding * engine_.error_bound_);
     Buffer<double> sizes;
@@ -188,12 +198,14 @@ class Engine::Builder {
       Buffer<double> direction(definition_.free_size(), 0.0);
       direction[node] = 1;
       factor_->solve(direction, tasks_);
-      throw_along(Cause::indefinite, direction);
+      return error_along(Cause::indefinite, direction);
     }
+    return {};
   }
 
   /// Absorbs a correction, given Λ̃⁻¹Cᵀ. @return the pins that could not be released.
-  Correction::Leftover absorb(Correction correction, const Columns& solved) {
+  std::expected<Correction::Leftover, NotPositiveDefinite> absorb(Correction correction,
+                                                                  const Columns& solved) {
     const bool widens = correction.widens();
     engine_.correct(solved, tasks_);
     Correction::Leftover leftover = engine_.absorb(std::move(correction), solved, scales_, tasks_);
@@ -203,60 +215,73 @@ class Engine::Builder {
           "widely the variances of their nodes differ");
     }
     if (leftover.negative >= 0) {
-      throw_along_column(Cause::indefinite, leftover.directions, leftover.negative);
+      return std::unexpected(
+          error_along_column(Cause::indefinite, leftover.directions, leftover.negative));
     }
     return leftover;
   }
 
-  void add_free_directions(const SparseMatrix& directions) {
-    if (directions.columns() == 0) return;
-    if (need_ == Need::proper) throw_along_column(Cause::singular, directions, 0);
+  Refusal add_free_directions(const SparseMatrix& directions) {
+    if (directions.columns() == 0) return {};
+    if (need_ == Need::proper) return error_along_column(Cause::singular, directions, 0);
     engine_.free_directions_ = side_by_side(engine_.free_directions_, directions, tasks_);
+    return {};
   }
 
-  void absorb_globally(Statements statements) {
-    if (statements.variances.empty()) return;
+  Refusal absorb_globally(Statements statements) {
+    if (statements.variances.empty()) return {};
     Correction correction(std::make_shared<const Partition>(definition_.free_size()),
                           std::move(statements));
     require_columns(correction.width());
     const Columns solved = engine_.solve_rows(correction, tasks_);
-    add_free_directions(absorb(std::move(correction), solved).directions);
+    const auto leftover = absorb(std::move(correction), solved);
+    return leftover ? add_free_directions(leftover->directions) : leftover.error();
   }
 
-  void correct() {
-    if (releases_) check_pins_are_semidefinite();
-    if (constraints_) absorb(*std::move(constraints_), solved_constraints_);
+  /// Releases the pins group by group. Those that must wait for the statements that span groups
+  /// are appended to `later`.
+  Refusal release_locally(Statements& later) {
+    if (!releases_) return {};
+    const auto kept = absorb(*std::move(releases_), solved_releases_);
+    if (!kept) return kept.error();
+    const Index spanning = std::ssize(plan_.global_constraints);
+    if (spanning == 0) return add_free_directions(kept->directions);
+    if (std::ssize(kept->rows) - spanning > most_surplus_pins) {
+      return error_along_column(Cause::singular, kept->directions, 0);
+    }
+    const Statements& pins = engine_.corrections_.back()->statements();
+    later = concatenate(later, select(pins, kept->rows, tasks_), tasks_);
+    return {};
+  }
+
+  /// Turns Λ̃⁻¹ into Σ: first within each group, then across them.
+  Refusal correct() {
+    if (Refusal refusal = releases_ ? check_pins_are_semidefinite() : Refusal()) return refusal;
+    if (constraints_) {
+      const auto leftover = absorb(*std::move(constraints_), solved_constraints_);
+      if (!leftover) return leftover.error();
+    }
     const Buffer<Node>& hubs = plan_.alterations.hubs;
     Statements releases = coupling_statements(*definition_.precision, hubs, -1, tasks_);
-    if (releases_) {
-      const Correction::Leftover kept = absorb(*std::move(releases_), solved_releases_);
-      const Index surplus = std::ssize(kept.rows) - std::ssize(plan_.global_constraints);
-      if (plan_.global_constraints.empty()) {
-        add_free_directions(kept.directions);
-      } else if (surplus > most_surplus_pins) {
-        throw_along_column(Cause::singular, kept.directions, 0);
-      } else {
-        const Statements& pins = engine_.corrections_.back()->statements();
-        releases = concatenate(releases, select(pins, kept.rows, tasks_), tasks_);
-      }
-    }
-    absorb_globally(
+    if (Refusal refusal = release_locally(releases)) return refusal;
+    Statements spanning =
         concatenate(constraint_statements(definition_, plan_.global_constraints, tasks_),
-                    coupling_statements(*definition_.precision, hubs, 1, tasks_), tasks_));
-    absorb_globally(std::move(releases));
+                    coupling_statements(*definition_.precision, hubs, 1, tasks_), tasks_);
+    if (Refusal refusal = absorb_globally(std::move(spanning))) return refusal;
+    if (Refusal refusal = absorb_globally(std::move(releases))) return refusal;
     for (Index c = 0; !plan_.offset.is_zero() && c < plan_.offset.columns; ++c) {
       for (Index i = 0; i < plan_.offset.rows; ++i) engine_.mean_(i, c) += plan_.offset(i, c);
     }
     engine_.settle_determined_means();
 
-    if (engine_.corrections_.empty() || engine_.error_bound_ <= trusted_error) return;
+    if (engine_.corrections_.empty() || engine_.error_bound_ <= trusted_error) return {};
     const auto apply = [&](const MatrixSpan& columns) {
       engine_.apply_covariance(columns, tasks_);
     };
     ErrorEstimate estimate = estimate_error(scales_, apply, nullptr, tasks_);
     estimate.value = std::max(estimate.value, std::min(engine_.error_bound_, 1.0));
-    if (!is_accurate(estimate, *definition_.precision, scales_, apply, tasks_))
-      throw_inaccurate(std::move(estimate));
+    if (is_accurate(estimate, *definition_.precision, scales_, apply, tasks_)) return {};
+    return inaccuracy(std::move(estimate));
   }
 
   Engine& engine_;
@@ -265,7 +290,9 @@ class Engine::Builder {
   Need need_;
   Tasks& tasks_;
   bool is_constrained_;
-  Plan plan_;  ///< Without groups, until something calls for a plan.
+  int round_ = 0;
+  bool gained_pins_ = false;  ///< Whether this round has added pins, and so must be repeated.
+  Plan plan_;                 ///< Without groups, until something calls for a plan.
   Buffer<double> scales_;
   std::optional<Correction> constraints_;
   std::optional<Correction> releases_;
@@ -275,13 +302,11 @@ class Engine::Builder {
 
 Engine::Engine(Definition definition, std::shared_ptr<Factor> factor, Need need, Tasks& tasks)
     : definition_(std::move(definition)) {
-  try {
-    Builder(*this, std::move(factor), need, tasks).build();
-  } catch (const NotPositiveDefinite& error) {
-    std::vector<Index> nodes = error.places();
-    for (Index& node : nodes) node = definition_.node_at(node);
-    throw NotPositiveDefinite(error.cause(), error.text(), std::move(nodes));
-  }
+  const Refusal refusal = Builder(*this, std::move(factor), need, tasks).build();
+  if (!refusal) return;
+  std::vector<Index> nodes = refusal->places();
+  for (Index& node : nodes) node = definition_.node_at(node);
+  throw NotPositiveDefinite(refusal->cause(), refusal->text(), std::move(nodes));
 }
 
 }  // namespace gmrf

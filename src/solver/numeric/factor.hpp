@@ -110,12 +110,23 @@ class Factor {
 /// The nodes that move most along a finite `direction`, the farthest first.
 [[nodiscard]] std::vector<Index> moving_nodes(const Buffer<double>& direction);
 
-/// @throws NotPositiveDefinite always, naming those nodes.
-[[noreturn]] void throw_along(NotPositiveDefinite::Cause cause, const Buffer<double>& direction);
+/// The error that names those nodes.
+[[nodiscard]] NotPositiveDefinite error_along(NotPositiveDefinite::Cause cause,
+                                              const Buffer<double>& direction);
 
 /// Explains why factorise(matrix.values) returned false, naming the nodes of a direction v with
-/// vᵀΛv ≤ 0. @throws NotPositiveDefinite always.
-[[noreturn]] void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matrix,
-                                              Tasks& tasks);
+/// vᵀΛv ≤ 0.
+[[nodiscard]] NotPositiveDefinite explain_failure(const Factor& factor, const SparseMatrix& matrix,
+                                                  Tasks& tasks);
+
+[[noreturn]] inline void throw_along(NotPositiveDefinite::Cause cause,
+                                     const Buffer<double>& direction) {
+  throw error_along(cause, direction);
+}
+
+[[noreturn]] inline void throw_not_positive_definite(const Factor& factor,
+                                                     const SparseMatrix& matrix, Tasks& tasks) {
+  throw explain_failure(factor, matrix, tasks);
+}
 
 }  // namespace gmrf

@@ -1,4 +1,5 @@
-// From a failed pivot, which depends on the ordering, to a direction, which means something.
+// Errors for matrices that are not positive definite. Which pivot fails depends on the ordering, so
+// they name the nodes of a direction without curvature instead.
 #include <algorithm>
 #include <cmath>
 
@@ -54,33 +55,34 @@ std::vector<Index> moving_nodes(const Buffer<double>& direction) {
   return nodes;
 }
 
-void throw_along(NotPositiveDefinite::Cause cause, const Buffer<double>& direction) {
+NotPositiveDefinite error_along(NotPositiveDefinite::Cause cause, const Buffer<double>& direction) {
   std::vector<Index> nodes = moving_nodes(direction);
   const std::string named = list_of_places("node", nodes.size());
   if (cause == NotPositiveDefinite::Cause::indefinite) {
-    throw NotPositiveDefinite(cause,
-                              "the precision is not positive definite: it has negative curvature "
-                              "along " +
-                                  named + ", whose entries off the diagonal are too large",
-                              std::move(nodes));
+    return NotPositiveDefinite(cause,
+                               "the precision is not positive definite: it has negative curvature "
+                               "along " +
+                                   named + ", whose entries off the diagonal are too large",
+                               std::move(nodes));
   }
   const std::string freedom = nodes.size() == 1 ? " can move freely" : " can move together freely";
-  throw NotPositiveDefinite(
+  return NotPositiveDefinite(
       cause,
       "the precision is singular, or too ill-conditioned for double precision: " + named + freedom,
       std::move(nodes));
 }
 
-void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matrix, Tasks& tasks) {
+NotPositiveDefinite explain_failure(const Factor& factor, const SparseMatrix& matrix,
+                                    Tasks& tasks) {
   using Cause = NotPositiveDefinite::Cause;
   const Node size = matrix.rows();
   for (Node j = 0; j < size; ++j) {
     if (matrix.at(j, j) >= 0) continue;
-    throw NotPositiveDefinite(Cause::indefinite,
-                              "the precision is not positive definite: node {} has a negative "
-                              "diagonal entry, " +
-                                  number_text(matrix.at(j, j)),
-                              {j});
+    return NotPositiveDefinite(Cause::indefinite,
+                               "the precision is not positive definite: node {} has a negative "
+                               "diagonal entry, " +
+                                   number_text(matrix.at(j, j)),
+                               {j});
   }
   // Move a dropped node by 1, and let those that were not dropped follow: v_a = −Λ_aa⁻¹Λ_aj.
   const Buffer<double> pivots = factor.pivots(tasks);
@@ -91,8 +93,8 @@ void throw_not_positive_definite(const Factor& factor, const SparseMatrix& matri
   std::ranges::replace_if(direction, [](double step) { return !std::isfinite(step); }, 0.0);
   direction[dropped] = 1;
 
-  throw_along(shows_indefinite(matrix, direction, pivots) ? Cause::indefinite : Cause::singular,
-              direction);
+  return error_along(
+      shows_indefinite(matrix, direction, pivots) ? Cause::indefinite : Cause::singular, direction);
 }
 
 }  // namespace gmrf
