@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gmrf/formula/data_frame.hpp"
+#include "gmrf/geometry/sphere.hpp"
 #include "gmrf/gmrf.hpp"
 #include "gmrf/inference/fit.hpp"
 #include "gmrf/models/areal.hpp"

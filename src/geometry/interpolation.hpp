@@ -13,7 +13,7 @@ namespace gmrf {
 [[nodiscard]] SparseMatrix interpolation(const Grid& grid, const MatrixView& points, Tasks& tasks);
 [[nodiscard]] SparseMatrix interpolation(const Mesh& mesh, const MatrixView& points, Tasks& tasks);
 
-/// Its transpose, for the caller.
+/// The transpose of interpolation(), with a row for each point, as the public classes return it.
 template <class Geometry>
 [[nodiscard]] SparseView projection_of(const Geometry& geometry, const MatrixView& points,
                                        const Options& options) {

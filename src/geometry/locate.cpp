@@ -95,9 +95,7 @@ Location locate(const Mesh& mesh, const Tree& tree, const Point& point) {
   return best.distance <= reach(mesh.domain(), corners) ? best : Location{};
 }
 
-}  // namespace
-
-SparseMatrix interpolation(const Mesh& mesh, const MatrixView& points, Tasks& tasks) {
+std::vector<Location> locate_all(const Mesh& mesh, const MatrixView& points, Tasks& tasks) {
   constexpr Index points_per_task = 1024;
   const std::vector<Point> places = in_space(mesh.domain(), points);
   const Tree tree = tree_of(mesh);
@@ -105,11 +103,28 @@ SparseMatrix interpolation(const Mesh& mesh, const MatrixView& points, Tasks& ta
   tasks.for_ranges(points.rows, points_per_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) locations[i] = locate(mesh, tree, places[i]);
   });
-  std::vector<Index> outside;
-  for (Index i = 0; i < points.rows; ++i) {
-    if (locations[i].triangle < 0) outside.push_back(i);
+  return locations;
+}
+
+std::vector<Index> not_located(const std::vector<Location>& locations) {
+  std::vector<Index> points;
+  for (Index i = 0; i < std::ssize(locations); ++i) {
+    if (locations[i].triangle < 0) points.push_back(i);
   }
-  if (!outside.empty()) throw InvalidInput("point {} lies outside the mesh", outside);
+  return points;
+}
+
+}  // namespace
+
+std::vector<Index> Mesh::outside(const MatrixView& points, const Options& options) const {
+  Tasks tasks(options);
+  return not_located(locate_all(*this, points, tasks));
+}
+
+SparseMatrix interpolation(const Mesh& mesh, const MatrixView& points, Tasks& tasks) {
+  const std::vector<Location> locations = locate_all(mesh, points, tasks);
+  if (const std::vector<Index> outside = not_located(locations); !outside.empty())
+    throw InvalidInput("point {} lies outside the mesh", outside);
   return build_columns(mesh.size(), points.rows, tasks, [&](Node point, const auto& emit) {
     const Location& location = locations[point];
     const Mesh::Triangle& nodes = mesh.triangles()[location.triangle];

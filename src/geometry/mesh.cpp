@@ -15,6 +15,34 @@ namespace {
 /// A triangle whose area is below this share of its longest edge squared is flat but for rounding.
 constexpr double least_area = 1e-14;
 
+/// The share by which the radii of a globe's vertices may differ: enough for the Earth's flattening
+/// and for coordinates of three digits.
+constexpr double radius_tolerance = 0.01;
+
+/// The vertices in space, from the domain's own coordinates or from x, y and z.
+std::vector<Point> import_vertices(Domain domain, const MatrixView& vertices) {
+  if (domain == Domain::surface || vertices.columns != 3) return in_space(domain, vertices);
+  const std::vector<Point> given = in_space(Domain::surface, vertices);
+  const Index size = vertices.rows;
+  const auto raised = std::ranges::find_if(given, [&](Point p) { return p[2] != given[0][2]; });
+  if (raised == given.end()) return in_space(domain, {vertices.data, size, 2, vertices.stride});
+  if (domain == Domain::plane) {
+    throw InvalidInput("vertex {} has another z than the first, so the mesh is not flat",
+                       {raised - given.begin()});
+  }
+  std::vector<double> degrees(2 * size);
+  for (Index k = 0; k < size; ++k) {
+    if (!(std::abs(length(given[k]) / length(given[0]) - 1) < radius_tolerance)) {
+      throw InvalidInput(
+          "vertex {} is not as far from the origin as the first, so the mesh is no sphere", {k});
+    }
+    const auto [x, y, z] = given[k];
+    degrees[k] = degrees_per_radian * std::atan2(y, x);
+    degrees[size + k] = degrees_per_radian * std::atan2(z, std::hypot(x, y));
+  }
+  return in_space(domain, {degrees.data(), size, 2, size});
+}
+
 std::vector<Mesh::Triangle> import_triangles(const IndexView& corners, Index vertices) {
   if (corners.size == 0 || corners.size % 3 != 0) {
     throw InvalidInput(
@@ -79,7 +107,7 @@ Mesh::Mesh(Domain domain, std::vector<Vertex> vertices, std::vector<Triangle> tr
 }
 
 Mesh::Mesh(Domain domain, const MatrixView& vertices, const IndexView& corners)
-    : Mesh(domain, in_space(domain, vertices), import_triangles(corners, vertices.rows)) {
+    : Mesh(domain, import_vertices(domain, vertices), import_triangles(corners, vertices.rows)) {
   refuse_overlaps(*this);
 }
 

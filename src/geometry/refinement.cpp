@@ -6,12 +6,13 @@
 #include <unordered_map>
 
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf {
 namespace {
 
-/// Less than a mesh and any field on it take, so a size refused by it could never have been used.
+/// A lower bound on the memory of a mesh and a field on it, to refuse impossible sizes early.
 constexpr double least_bytes_per_vertex = 1000;
 
 /// Points count for a triangle within this many edges of its centre. Counting beyond the triangle
@@ -38,9 +39,9 @@ constexpr Index density_probes = 100;
 /// Points whose radius is within this factor of what their usual density needs are one region.
 constexpr double most_spread = 1.25;
 
-/// A field has no variance in a triangle far wider than its range, so a stray's value would pass
-/// for noise. Triangles close in on strays down to this share of the occupied radius, for at most
-/// this share of the vertices.
+/// A stray is a point far from all others. In a triangle far wider than the field's range its value
+/// would be taken for noise. Triangles close in on strays down to this share of the occupied
+/// radius, for at most this share of the vertices.
 constexpr double stray_edge = 0.25;
 constexpr double stray_budget = 0.3;
 
@@ -171,7 +172,7 @@ Refinement icosahedron(std::span<const Point> points) {
   return {Domain::sphere, points, std::move(vertices), triangles};
 }
 
-/// Keeps about `count` points. The standard fixes this generator's numbers.
+/// Keeps about `count` points at random, and the same ones on every platform.
 void thin(std::vector<Point>& points, double count) {
   std::minstd_rand random;
   const double limit = count / points.size() * std::minstd_rand::max();
@@ -203,7 +204,7 @@ std::vector<Point> graded_vertices(Domain domain, std::vector<Point> points,
                                    const MeshSettings& settings, std::span<const Point> beyond) {
   if (!std::isfinite(settings.margin) || settings.margin < 0)
     throw InvalidInput("a margin is finite and not negative");
-  require_memory("a mesh of " + std::to_string(settings.nodes) + " nodes",
+  require_memory(formatted("a mesh of {} nodes", settings.nodes),
                  least_bytes_per_vertex * settings.nodes, {});
   std::ranges::sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());

@@ -1,5 +1,6 @@
 #include "geometry/space.hpp"
 
+#include "support/format.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -21,8 +22,8 @@ Bounds::Bounds(std::span<const Point> points) {
 
 void check_points(const MatrixView& points, Index columns) {
   if (points.rows > 0 && points.columns != columns) {
-    throw InvalidInput("the points have " + std::to_string(points.columns) + " coordinates, not " +
-                       std::to_string(columns));
+    throw InvalidInput(
+        formatted("the points have {} coordinates, not {}", points.columns, columns));
   }
   for (Index i = 0; i < points.rows; ++i) {
     for (Index d = 0; d < columns; ++d) {
@@ -41,7 +42,8 @@ std::vector<Point> in_space(Domain domain, const MatrixView& points) {
       continue;
     }
     if (std::abs(points(i, 1)) > 90) {
-      throw InvalidInput("point {} has the latitude " + number_text(points(i, 1)), {i});
+      throw InvalidInput(
+          formatted("point {{}} has the latitude {:g}, beyond the pole", points(i, 1)), {i});
     }
     const double longitude = std::remainder(points(i, 0), 360) / degrees_per_radian;
     const double latitude = points(i, 1) / degrees_per_radian;

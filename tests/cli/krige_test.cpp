@@ -134,7 +134,7 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named) {
   write("pole.csv", "east,north\n1,95\n");
   check_refused(command + "zinc", "data.csv:1: there is no column \"zinc\" among \"id\", \"East\"");
   check_refused(command + "z --covariates depth --at gap.csv",
-                "gap.csv:4: the column \"depth\" has no value");
+                "gap.csv:4: the covariate \"depth\" is missing");
   check_refused(command + "z --covariates depth,Depth",
                 "data.csv: the covariate \"Depth\" is a combination");
   check_refused(command + "z --sphere --at pole.csv", "pole.csv:2: the latitude 95");

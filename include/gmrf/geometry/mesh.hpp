@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "gmrf/sparse/views.hpp"
 #include "gmrf/support/options.hpp"
@@ -31,9 +32,12 @@ class GMRF_API Mesh {
   using Vertex = std::array<double, 3>;
   using Triangle = std::array<std::int32_t, 3>;
 
-  /// `corners` lists three vertices for each triangle, in either orientation.
-  /// @throws InvalidInput, naming it, for a vertex without a triangle, or for a triangle that has
-  /// no area, is repeated or, in the plane, folds over its neighbour.
+  /// `corners` lists three vertices for each triangle, in either orientation. In any domain the
+  /// vertices may be x, y and z, as files and vertices() have them. A plane then has one z. A
+  /// sphere's are at one distance from the origin or, if they have one z, are longitudes and
+  /// latitudes.
+  /// @throws InvalidInput, naming it, for a vertex that is off the domain or in no triangle, or for
+  /// a triangle that has no area, is repeated or, in the plane, folds over its neighbour.
   Mesh(Domain domain, const MatrixView& vertices, const IndexView& corners);
 
   /// The Delaunay triangulation of points in the plane, or of points that surround the sphere.
@@ -58,6 +62,10 @@ class GMRF_API Mesh {
   /// is moved to its nearest triangle.
   /// @throws InvalidInput, naming the point, if one lies outside the mesh.
   [[nodiscard]] SparseView projection(const MatrixView& points, const Options& options = {}) const;
+
+  /// The points that projection() would refuse as outside the mesh, in ascending order.
+  [[nodiscard]] std::vector<Index> outside(const MatrixView& points,
+                                           const Options& options = {}) const;
 
   /// With ψ the piecewise linear basis: ∫ψᵢψⱼ, the diagonal matrix ∫ψᵢ, and ∫∇ψᵢ·∇ψⱼ.
   [[nodiscard]] SparseView mass() const;

@@ -3,6 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/python/bindings.hpp"
+#include "gmrf/geometry/sphere.hpp"
 #include "gmrf/models/spatial.hpp"
 
 namespace gmrf::python {
@@ -18,8 +19,8 @@ Anisotropy anisotropy_of(bool anisotropic) {
   return anisotropic ? Anisotropy::elliptic : Anisotropy::none;
 }
 
-template <class Space>
-Sparse projection(const Space& self, const ArrayLike& points, const MaybeOptions& options) {
+template <class Geometry>
+Sparse projection(const Geometry& self, const ArrayLike& points, const MaybeOptions& options) {
   const MatrixView places = dense(points, "points");
   const Options settings = options_of(options);
   return to_scipy(without_gil([&] { return self.projection(places, settings); }));
@@ -63,6 +64,12 @@ Mesh around(const ArrayLike& points, const DomainName& name, Index count, double
   return without_gil([&] { return Mesh::around(domain, places, {count, margin}, others); });
 }
 
+Integers outside(const Mesh& self, const ArrayLike& points, const MaybeOptions& options) {
+  const MatrixView places = dense(points, "points");
+  const Options settings = options_of(options);
+  return to_integers(without_gil([&] { return self.outside(places, settings); }));
+}
+
 /// The elements of a list of triples, one after another.
 template <class Element, class Triple>
 std::vector<Element> flatten(std::span<const Triple> triples) {
@@ -78,12 +85,12 @@ Sparse matrix_of(const Mesh& self) {
   return to_scipy(without_gil([&] { return (self.*method)(); }));
 }
 
-template <class Space>
+template <class Geometry>
 void def_model(nb::module_& module, const char* name,
-               ModelPointer (*make)(const Space&, Anisotropy, const Options&), const char* doc) {
+               ModelPointer (*make)(const Geometry&, Anisotropy, const Options&), const char* doc) {
   module.def(
       name,
-      [make](const Space& space, bool anisotropic, const MaybeOptions& options) {
+      [make](const Geometry& space, bool anisotropic, const MaybeOptions& options) {
         const Options settings = options_of(options);
         return without_gil([&] { return make(space, anisotropy_of(anisotropic), settings); });
       },
@@ -126,7 +133,9 @@ void bind_mesh(nb::module_& module) {
                    "A mesh of triangles. A point is a row: x and y in the 'plane', longitude and\n"
                    "latitude in degrees on the 'sphere', or x, y and z on a 'surface'.")
       .def("__init__", construct_mesh, "vertices"_a, "triangles"_a, nb::kw_only(),
-           "domain"_a = "plane", "`triangles` has a row of three vertices for each.")
+           "domain"_a = "plane",
+           "`triangles` has a row of three vertices for each. In any domain, the vertices may\n"
+           "also be x, y and z, as vertices() gives them.")
       .def_static("triangulate", triangulate, "points"_a, nb::kw_only(), "domain"_a = "plane",
                   "The Delaunay triangulation of the points.")
       .def_static("around", around, "points"_a, nb::kw_only(), "domain"_a = "plane",
@@ -148,6 +157,8 @@ void bind_mesh(nb::module_& module) {
           "A row of three vertices for each.")
       .def("projection", projection<Mesh>, "points"_a, nb::kw_only(), optional("options"),
            "The matrix, points by nodes, that interpolates linearly.")
+      .def("outside", outside, "points"_a, nb::kw_only(), optional("options"),
+           "The rows of the points that lie outside the mesh.")
       .def("mass", matrix_of<&Mesh::mass>, "The mass matrix of linear finite elements.")
       .def("lumped_mass", matrix_of<&Mesh::lumped_mass>, "The diagonal matrix of its row sums.")
       .def("stiffness", matrix_of<&Mesh::stiffness>, "The stiffness matrix.");
@@ -158,6 +169,12 @@ void bind_mesh(nb::module_& module) {
 void bind_geometry(nb::module_& module) {
   bind_grid(module);
   bind_mesh(module);
+  module.def(
+      "unwrap_longitudes",
+      [](const ArrayLike& longitudes) {
+        return to_vector(unwrap_longitudes(vector(longitudes, "longitudes")));
+      },
+      "longitudes"_a, "The same longitudes, with a region across the date line in one piece.");
   def_model<Grid>(module, "membrane", membrane,
                   "Differences between neighbours have the scale 'sd'. The level is free.");
   def_model<Grid>(module, "thin_plate", thin_plate,

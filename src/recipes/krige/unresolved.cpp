@@ -6,7 +6,7 @@
 
 #include "models/spatial/spectra.hpp"
 
-namespace gmrf::krige {
+namespace gmrf::kriging {
 namespace {
 
 using std::numbers::pi;
@@ -14,20 +14,20 @@ using std::numbers::pi;
 /// Coarseness::between, on average over a cell.
 constexpr double mean_between = 0.5;
 
-/// The fit has allowed for losses as large as those at this share of the data.
+/// Lost variance up to this quantile of that at the data is already in the fitted parameters.
 constexpr double usual_share = 0.9;
 
-double kappa_squared_of(const Values& values, const std::string& name) {
-  return kappa_squared(2, values.at(values.contains(name) ? name : "field.range")).real();
+double kappa_squared_of(const Values& values, const ParameterHandle& range) {
+  return kappa_squared(2, values.at(values.contains(range) ? range : field_range)).real();
 }
 
 }  // namespace
 
 UnresolvedVariance::UnresolvedVariance(const Values& values, const std::vector<Coarseness>& data,
                                        Index places)
-    : variance_(std::pow(values.at("field.sd"), 2)),
-      first_(kappa_squared_of(values, "field.range")),
-      second_(kappa_squared_of(values, "field.detail_range")) {
+    : variance_(std::pow(values.at(field_sd), 2)),
+      first_(kappa_squared_of(values, field_range)),
+      second_(kappa_squared_of(values, detail_of(field_range))) {
   std::vector<double> losses;
   losses.reserve(data.size());
   for (const Coarseness& place : data) {
@@ -38,7 +38,7 @@ UnresolvedVariance::UnresolvedVariance(const Values& values, const std::vector<C
   const auto usual = losses.begin() + static_cast<Index>(usual_share * losses.size());
   std::ranges::nth_element(losses, usual);
   lost_at_data_ = *usual;
-  const double fitted = std::pow(values.at("noise.sd"), 2);
+  const double fitted = std::pow(values.at(noise_sd), 2);
   // Repeated measurements at one place share this variation, so it does not look like their noise.
   const double expected = in_noise_ * places / data.size();
   // The spectrum is extrapolated there, and for smooth data it predicts more than was fitted.
@@ -65,4 +65,4 @@ double UnresolvedVariance::lost(const Coarseness& place) const {
   return on_average * std::lerp(place.between / mean_between, 1.0, also_at_nodes);
 }
 
-}  // namespace gmrf::krige
+}  // namespace gmrf::kriging

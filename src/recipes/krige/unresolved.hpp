@@ -1,8 +1,8 @@
 #pragma once
 
-#include "recipes/krige/search.hpp"
+#include "recipes/krige/choice.hpp"
 
-namespace gmrf::krige {
+namespace gmrf::kriging {
 
 /// The part of the field that varies between neighbouring nodes, which they cannot represent.
 ///
@@ -33,4 +33,4 @@ class UnresolvedVariance {
   double noise_ = 0;
 };
 
-}  // namespace gmrf::krige
+}  // namespace gmrf::kriging

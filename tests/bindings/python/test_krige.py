@@ -58,3 +58,29 @@ def test_kriging_recovers_a_surface_and_a_covariate():
     assert (result.predictive_sd > result.sd).all()
     with pytest.raises(gmrf.InvalidInput):
         gmrf.krige(points.T, values)
+
+
+def test_a_grid_and_its_map_cross_the_date_line():
+    assert gmrf.unwrap_longitudes([172, -175]).tolist() == [172, 185]
+    points = [[172, 0], [172, 4], [172, 9], [-175, 1], [-175, 5], [-175, 8]]
+    result = gmrf.krige(points, [1, 2, 4, 3, 5, 5], sphere=True, grid=10, map=True, nodes=200)
+    assert result.points.tolist() == [[x, y] for y in (0, 10) for x in (170, 180, 190)]
+    (layer,) = result.map
+    assert (layer.cell, layer.time, result.times) == ((10, 10), None, None)
+    assert layer.mean.tolist() == result.mean.tolist()
+
+
+def test_a_given_mesh_bounds_the_grid_and_names_the_row_outside_it():
+    steps = np.linspace(0, 1, 9)
+    half = gmrf.Mesh.triangulate([[x, y] for x in steps for y in steps if y <= x])
+    mesh = gmrf.Mesh(half.vertices(), half.triangles())
+    assert mesh.outside([[0.5, 0.1], [0.1, 0.5]]).tolist() == [1]
+    points = -np.sort(-np.random.default_rng(0).uniform(size=(60, 2)))
+    values, times = surface(points), np.arange(60) % 2
+    result = gmrf.krige(points, values, times=times, mesh=mesh, grid=1)
+    assert result.points.tolist() == 2 * [[0, 0], [1, 0], [1, 1]]
+    assert result.times is not None
+    assert result.times.tolist() == [0, 0, 0, 1, 1, 1]
+    values[0], points[3] = np.nan, [0.1, 0.9]
+    with pytest.raises(gmrf.InvalidInput, match="outside the mesh in row 3"):
+        gmrf.krige(points, values, mesh=mesh, grid=1)

@@ -17,6 +17,8 @@ from gmrf._core import (
     Parameter,
     Regression,
     areal,
+    krige,
+    unwrap_longitudes,
 )
 from gmrf._errors import (
     Cancelled,
@@ -32,11 +34,12 @@ from gmrf._records import (
     Inpainting,
     KrigingSummary,
     LeaveOneOut,
+    MapLayer,
     Options,
     Prediction,
     Trial,
 )
-from gmrf._workflows import inpaint, krige
+from gmrf._workflows import inpaint
 
 __version__: str = _core.version()
 
@@ -57,6 +60,7 @@ __all__ = [
     "Kriging",
     "KrigingSummary",
     "LeaveOneOut",
+    "MapLayer",
     "MarginalLikelihood",
     "Marginals",
     "MemoryLimitExceeded",
@@ -73,4 +77,5 @@ __all__ = [
     "inpaint",
     "krige",
     "models",
+    "unwrap_longitudes",
 ]

@@ -87,6 +87,20 @@ class KrigingSummary:
     parameters: dict[str, Estimate]
     coefficients: dict[str, Estimate]
     trials: list[Trial]
+    looks_like_degrees: bool
+    """Whether points that were taken as planar could be degrees over much of the globe."""
+
+
+@dataclass(frozen=True, eq=False)
+class MapLayer:
+    """What a kriged map shows at one time."""
+
+    points: Floats
+    cell: tuple[float, float]
+    """The width and height of the cell around each point; zeros if the points are scattered."""
+    time: float | None
+    mean: Floats
+    sd: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +113,11 @@ class Prediction:
     predictive_sd: Floats
     """Of a new measurement."""
     summary: KrigingSummary
+    points: Floats
+    """Where the predictions are, a row for each."""
+    times: Floats | None
+    map: list[MapLayer]
+    """Empty unless it was asked for."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,12 @@
 """The workflows' arguments and results, in NumPy's shapes."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gmrf import _arrays, _core
-from gmrf._errors import InvalidInput
-from gmrf._records import FitProgress, Floats, Inpainting, Options, Prediction, Progress
+from gmrf._records import Floats, Inpainting, Options, Progress
 
 
 def inpaint(
@@ -50,41 +48,3 @@ def inpaint(
         paste(draw, fill)
     spread = paste(deviations, np.zeros_like(pixels)) if sd else None
     return Inpainting(paste(mean, pixels), spread, fills)
-
-
-def krige(
-    points: ArrayLike,
-    values: ArrayLike,
-    at: ArrayLike | None = None,
-    *,
-    covariates: ArrayLike | None = None,
-    at_covariates: ArrayLike | None = None,
-    covariate_names: Sequence[str] | None = None,
-    times: ArrayLike | None = None,
-    at_times: ArrayLike | None = None,
-    sphere: bool = False,
-    options: Options | None = None,
-    progress: FitProgress | None = None,
-) -> Prediction:
-    """Predicts at the points `at`, or else at `points`, where a NaN value means "predict here".
-
-    A point is a row of x and y, or with `sphere` of longitude and latitude in degrees. Kriging has
-    further settings, and predicts many times from one fit.
-    """
-    if at is None:
-        if at_covariates is not None or at_times is not None:
-            raise InvalidInput("at_covariates and at_times need the points `at`")
-        at, at_covariates, at_times = points, covariates, times
-    model = _core.Kriging(
-        points,
-        values,
-        covariates=covariates,
-        covariate_names=covariate_names,
-        times=times,
-        sphere=sphere,
-        beyond=at,
-        beyond_times=at_times,
-        options=options,
-        progress=progress,
-    )
-    return model.predict(at, covariates=at_covariates, times=at_times)

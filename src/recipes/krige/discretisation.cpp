@@ -1,11 +1,11 @@
-#include "recipes/krige/layout.hpp"
+#include "recipes/krige/discretisation.hpp"
 
 #include "geometry/elements.hpp"
 #include "geometry/refinement.hpp"
 #include "geometry/space.hpp"
 #include "gmrf/models/spatial.hpp"
 
-namespace gmrf::krige {
+namespace gmrf::kriging {
 namespace {
 
 /// Gridded data keep their own grid if they fill this share of it and are this many. Fewer can
@@ -52,29 +52,30 @@ Grid coarsened(const Grid& grid, double step) {
   return Grid(std::move(axes));
 }
 
-Layout on_lattice(const Grid& grid, const Bounds& data, Index places, const MatrixView& beyond) {
-  double reach = margin * data.diagonal() / 2;
+Discretisation on_lattice(const Grid& grid, const Bounds& box, Index places,
+                          const MatrixView& beyond) {
+  double reach = margin * box.diagonal() / 2;
   for (const Point& point : in_space(Domain::plane, beyond)) {
     for (int d = 0; d < 2; ++d)
-      reach = std::max({reach, 2 * (data.low[d] - point[d]), 2 * (point[d] - data.high[d])});
+      reach = std::max({reach, 2 * (box.low[d] - point[d]), 2 * (point[d] - box.high[d])});
   }
   const double step = std::sqrt(
       std::clamp<double>(static_cast<double>(grid.size()) / least_coarse_nodes, 1, coarsening));
   return {Nodes(grid.extended(reach)),
           Nodes(coarsened(grid, step).extended(reach)),
           std::nullopt,
-          data.diagonal(),
-          data.diagonal(),
+          box.diagonal(),
+          box.diagonal(),
           places};
 }
 
 /// Knots over the times of the data and of the predictions.
-Grid time_knots(const Sample& sample, const VectorView& beyond, Index budget) {
-  if (std::ranges::min(sample.times) == std::ranges::max(sample.times)) {
+Grid time_knots(const Measurements& data, const VectorView& beyond, Index budget) {
+  if (std::ranges::min(data.times) == std::ranges::max(data.times)) {
     throw InvalidInput("every value has the same time, so there is no change to fit");
   }
-  std::vector<double> times = sample.times;
-  times.insert(times.end(), beyond.data, beyond.data + beyond.rows);
+  std::vector<double> times = data.times;
+  times.append_range(column_of(beyond, 0));
   if (std::optional<Grid> even = Grid::through(times, most_even_times)) return *even;
   const auto [first, last] = std::ranges::minmax(times);
   const Index steps = std::lround(std::sqrt(budget / vertices_per_knot));
@@ -114,22 +115,22 @@ double Nodes::resolution(const SparseView& projection) const {
   return std::sqrt(middle->area);
 }
 
-Projections Layout::project(const MatrixView& points, const VectorView& when,
-                            const Options& options) const {
+Projections Discretisation::project(const MatrixView& points, const VectorView& when,
+                                    const Options& options) const {
   const SparseView in_space = fine.projection(points, options);
   if (!times) return {in_space, in_space, second.projection(points, options)};
   return {in_space, space_time_projection(times->projection(when, options), in_space, options),
           in_space};
 }
 
-Layout lay_out(const Sample& sample, const Places& beyond, Index nodes,
-               const std::optional<Mesh>& given) {
-  const MatrixView points = sample.points.view();
-  const std::vector<Point> places = without_repeats(in_space(sample.domain, points));
+Discretisation discretise(const Measurements& data, const Places& beyond, Index nodes,
+                          const std::optional<Mesh>& given) {
+  const MatrixView points = data.points;
+  const std::vector<Point> places = without_repeats(in_space(data.domain, points));
   const Bounds bounds(places);
   if (bounds.diagonal() == 0) throw InvalidInput("every value is at the same place");
   const Index distinct = std::ssize(places);
-  if (nodes == 0 && !given && sample.domain == Domain::plane && sample.times.empty() &&
+  if (nodes == 0 && !given && data.domain == Domain::plane && data.times.empty() &&
       distinct >= fewest_for_lattice) {
     if (const std::optional<Grid> grid =
             Grid::through(points, static_cast<Index>(distinct / least_occupancy))) {
@@ -138,22 +139,22 @@ Layout lay_out(const Sample& sample, const Places& beyond, Index nodes,
   }
   const auto mesh_of = [&](Index vertices) {
     return Nodes(given ? *given
-                       : Mesh::around(sample.domain, points, {vertices, margin}, beyond.points));
+                       : Mesh::around(data.domain, points, {vertices, margin}, beyond.points));
   };
   const double extent = 2 * occupied_radius(places);
   const Index wanted = std::min(least_vertices + vertices_per_place * distinct, most_vertices);
-  if (sample.times.empty()) {
+  if (data.times.empty()) {
     if (nodes == 0) nodes = wanted;
     return {mesh_of(nodes), mesh_of(std::max(nodes / coarsening, least_coarse_nodes)),
             std::nullopt,   bounds.diagonal(),
             extent,         distinct};
   }
   const Index budget =
-      std::min(least_space_time_nodes + vertices_per_place * sample.size(), most_space_time_nodes);
-  Grid times = time_knots(sample, beyond.times, budget);
+      std::min(least_space_time_nodes + vertices_per_place * data.size(), most_space_time_nodes);
+  Grid times = time_knots(data, beyond.times, budget);
   const Nodes mesh = mesh_of(
       nodes > 0 ? nodes : std::clamp(budget / times.size(), least_vertices_at_a_time, wanted));
   return {mesh, mesh, std::move(times), bounds.diagonal(), extent, distinct};
 }
 
-}  // namespace gmrf::krige
+}  // namespace gmrf::kriging

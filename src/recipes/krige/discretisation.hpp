@@ -5,14 +5,14 @@
 #include <variant>
 
 #include "gmrf/geometry/grid.hpp"
-#include "recipes/krige/sample.hpp"
+#include "recipes/krige/measurements.hpp"
 #include "sparse/matrix.hpp"
 
-namespace gmrf::krige {
+namespace gmrf::kriging {
 
-/// How well some nodes represent a field at a point.
+/// How coarsely the nodes represent a field at a point.
 struct Coarseness {
-  double area;     ///< For each node thereabouts.
+  double area;     ///< The area that a node near the point stands for.
   double between;  ///< 1 − Σ weights²: 0 at a node, and about a half between them.
 };
 
@@ -37,20 +37,21 @@ class Nodes {
   Buffer<double> areas_;
 };
 
-/// From a layout's nodes to some places.
+/// From the nodes to some places.
 struct Projections {
   SparseView in_space;  ///< From the fine nodes at one time.
   SparseView main;      ///< From the fine nodes at all times.
   SparseView second;
 };
 
-struct Layout {
+/// The nodes of the fields in space and time, and the sizes of the data that they were chosen for.
+struct Discretisation {
   Nodes fine;
   Nodes second;  ///< For the second field: coarse, or with time the fine nodes again.
   std::optional<Grid> times;
   double diameter;  ///< Of the data.
   double extent;    ///< The same, without the empty space between far-apart clusters and strays.
-  Index places;     ///< The different points among them.
+  Index places;     ///< How many different points the data have.
 
   [[nodiscard]] Projections project(const MatrixView& points, const VectorView& when,
                                     const Options& options) const;
@@ -58,7 +59,7 @@ struct Layout {
 
 /// A mesh that is `given` carries both fields, so that neither crosses its gaps.
 /// @throws InvalidInput if the data are all at one place, or all at one time.
-[[nodiscard]] Layout lay_out(const Sample& sample, const Places& beyond, Index nodes,
-                             const std::optional<Mesh>& given = {});
+[[nodiscard]] Discretisation discretise(const Measurements& data, const Places& beyond, Index nodes,
+                                        const std::optional<Mesh>& given = {});
 
-}  // namespace gmrf::krige
+}  // namespace gmrf::kriging

@@ -1,4 +1,4 @@
-#include "recipes/krige/search.hpp"
+#include "recipes/krige/choice.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -7,7 +7,7 @@
 #include "gmrf/models/spatial.hpp"
 #include "gmrf/models/temporal.hpp"
 
-namespace gmrf::krige {
+namespace gmrf::kriging {
 namespace {
 
 /// With more than twice this many values, the short-range structure is chosen on a window of this
@@ -42,37 +42,44 @@ constexpr double range_separation = 4;  // between a short range and the longer 
 
 /// The field's two factors are interchangeable. This gives the name "range" to the longer one.
 void order_factors(std::vector<Estimate>& parameters) {
-  const auto broad = std::ranges::find(parameters, "field.range", &Estimate::name);
-  const auto detail = std::ranges::find(parameters, "field.detail_range", &Estimate::name);
-  if (detail == parameters.end() || detail->estimate <= broad->estimate) return;
-  for (Index k = 0; k < detail - broad; ++k) {
-    std::swap(broad[k], detail[k]);
-    std::swap(broad[k].name, detail[k].name);
+  const auto find = [&](const ParameterHandle& handle) {
+    return std::ranges::find(parameters, handle, &Estimate::handle);
+  };
+  const auto detail = find(detail_of(field_range));
+  if (detail == parameters.end() || detail->estimate <= find(field_range)->estimate) return;
+  for (const ParameterHandle& handle : {field_range, field_ratio, field_angle}) {
+    if (find(handle) == parameters.end()) continue;
+    Estimate& first = *find(handle);
+    Estimate& second = *find(detail_of(handle));
+    std::swap(first.estimate, second.estimate);
+    std::swap(first.sd, second.sd);
+    std::swap(first.on_boundary, second.on_boundary);
   }
 }
 
-class Search {
+class ModelChooser {
  public:
-  Search(const Sample& sample, const Layout& layout, const Projections& projections,
-         const Options& options, const FitProgress& progress, std::vector<Trial>& trials)
-      : sample_(sample),
-        layout_(layout),
+  ModelChooser(const Measurements& data, const Discretisation& nodes,
+               const Projections& projections, const Options& options, const FitProgress& progress,
+               std::vector<Trial>& trials)
+      : data_(data),
+        nodes_(nodes),
         projections_(projections),
         options_(options),
         progress_(progress),
         trials_(trials),
-        sd_(sample.residual_sd()),
-        spacing_(layout.fine.resolution(projections.in_space)),
-        second_spacing_(layout.second.resolution(projections.second)) {}
+        sd_(data.residual_sd()),
+        spacing_(nodes.fine.resolution(projections.in_space)),
+        second_spacing_(nodes.second.resolution(projections.second)) {}
 
   [[nodiscard]] Choice fit(const Form& form, const Values& start) const {
     Regression regression = regression_of(form);
-    for (Index k = 0; k < std::ssize(regression.parameters()); ++k) {
-      Parameter& parameter = regression.parameter(regression.parameters()[k].name);
-      limit(parameter);
-      parameter.value = std::clamp(start.at(parameter.name), parameter.lower, parameter.upper);
+    for (const ParameterHandle& handle : regression.handles()) {
+      Parameter& parameter = regression.parameter(handle);
+      limit(handle, parameter);
+      parameter.value = std::clamp(start.at(handle), parameter.lower, parameter.upper);
     }
-    const double tolerance = std::clamp(tolerance_per_value * sample_.size(), least_tolerance, 1.0);
+    const double tolerance = std::clamp(tolerance_per_value * data_.size(), least_tolerance, 1.0);
     const Fit fitted(
         regression,
         {.information = Information::average, .tolerance = tolerance, .options = options_},
@@ -80,7 +87,7 @@ class Search {
     std::vector<Estimate> parameters = fitted.parameters();
     order_factors(parameters);
     Values values;
-    for (const Estimate& parameter : parameters) values[parameter.name] = parameter.estimate;
+    for (const Estimate& parameter : parameters) values[parameter.handle] = parameter.estimate;
     return {form, std::move(parameters), std::move(values), fitted};
   }
 
@@ -97,12 +104,12 @@ class Search {
 
   /// The best model with one field.
   [[nodiscard]] Choice one_field() const {
-    Choice best = fit({}, {{"noise.sd", sd_ / 2},
-                           {"field.sd", sd_},
-                           {"field.range", starting_range * layout_.extent},
-                           {"field.time_correlation", 0.5}});
+    Choice best = fit({}, {{noise_sd, sd_ / 2},
+                           {field_sd, sd_},
+                           {field_range, starting_range * nodes_.extent},
+                           {time_correlation, 0.5}});
     try_anisotropy(best);
-    if (!layout_.times) try_detail(best);
+    if (!nodes_.times) try_detail(best);
     return best;
   }
 
@@ -110,39 +117,38 @@ class Search {
     Form form = best.form;
     form.has_second = true;
     Values start = best.values;
-    const std::string name = second_name();
-    start[name + ".sd"] = start["field.sd"] / std::numbers::sqrt2;
-    if (layout_.times) {
-      start[name + ".range"] = start["field.range"];
-      start["field.sd"] /= std::numbers::sqrt2;
-      start["field.time_correlation"] /= 2;
+    start[second_sd] = start[field_sd] / std::numbers::sqrt2;
+    if (nodes_.times) {
+      start[second_range] = start[field_range];
+      start[field_sd] /= std::numbers::sqrt2;
+      start[time_correlation] /= 2;
     } else {
-      start[name + ".range"] = std::max(start["field.range"], starting_range * layout_.diameter);
+      start[second_range] = std::max(start[field_range], starting_range * nodes_.diameter);
       // Differences between neighbours stay as they were if the sd shrinks with the range.
       const double shrinkage =
-          std::min(1.0, start[name + ".range"] / range_separation / start["field.range"]);
-      start["field.range"] *= shrinkage;
-      start["field.sd"] *= form.has_detail ? std::sqrt(shrinkage) : shrinkage;
+          std::min(1.0, start[second_range] / range_separation / start[field_range]);
+      start[field_range] *= shrinkage;
+      start[field_sd] *= form.has_detail ? std::sqrt(shrinkage) : shrinkage;
     }
-    attempt(name + " field", form, start, 2, best);
+    attempt(second_name() + " field", form, start, 2, best);
   }
 
  private:
-  [[nodiscard]] std::string second_name() const { return layout_.times ? "lasting" : "broad"; }
+  [[nodiscard]] std::string second_name() const { return nodes_.times ? "lasting" : "broad"; }
 
   void try_anisotropy(Choice& best) const {
     Values start = best.values;
-    start["field.ratio"] = starting_ratio;
-    start["field.angle"] = starting_angle;
+    start[field_ratio] = starting_ratio;
+    start[field_angle] = starting_angle;
     attempt("anisotropy", {.is_anisotropic = true}, start, 2, best);
   }
 
   void try_detail(Choice& best) const {
     Values start = best.values;
-    start["field.detail_range"] = start["field.range"] / std::sqrt(range_separation);
-    start["field.range"] *= std::sqrt(range_separation);
-    start["field.detail_ratio"] = start["field.ratio"];
-    start["field.detail_angle"] = start["field.angle"];
+    start[detail_of(field_range)] = start[field_range] / std::sqrt(range_separation);
+    start[field_range] *= std::sqrt(range_separation);
+    start[detail_of(field_ratio)] = start[field_ratio];
+    start[detail_of(field_angle)] = start[field_angle];
     attempt("detail range", {best.form.is_anisotropic, true}, start,
             best.form.is_anisotropic ? 3 : 1, best);
   }
@@ -150,7 +156,7 @@ class Search {
   /// Replaces `best` if the refined form earns its new parameters, by Schwarz's criterion.
   void attempt(const std::string& name, const Form& form, const Values& start, int new_parameters,
                Choice& best) const {
-    Trial trial{name, NAN, new_parameters * std::log(sample_.size()) / 2, sample_.size()};
+    Trial trial{name, NAN, new_parameters * std::log(data_.size()) / 2, data_.size()};
     if (std::optional<Choice> refined = try_fit(form, start)) {
       trial.gain = refined->fit.log_likelihood() - best.fit.log_likelihood();
       if (trial.is_kept()) best = std::move(*refined);
@@ -168,37 +174,35 @@ class Search {
   }
 
   [[nodiscard]] Regression regression_of(const Form& form) const {
-    Regression regression = Regression::gaussian(sample_.values);
-    const std::vector<std::string> names = sample_.effects.names();
+    Regression regression = Regression::gaussian(data_.values);
+    const std::vector<std::string> names = data_.effects.names();
     regression.add_intercept();
     for (Index k = 1; k < std::ssize(names); ++k) {
-      regression.add_covariate(
-          names[k], {sample_.design.view().column(k), sample_.size(), 1, sample_.size()});
+      regression.add_covariate(names[k], {data_.design.column(k), data_.size(), 1, data_.size()});
     }
-    ModelPointer main = model_on(layout_.fine, form);
-    if (layout_.times) main = kronecker(autoregressive(layout_.times->size()), main);
+    ModelPointer main = model_on(nodes_.fine, form);
+    if (nodes_.times) main = kronecker(autoregressive(nodes_.times->size()), main);
     regression.add("field", main, projections_.main);
     if (form.has_second)
-      regression.add(second_name(), model_on(layout_.second, {}), projections_.second);
+      regression.add(second_name(), model_on(nodes_.second, {}), projections_.second);
     return regression;
   }
 
-  void limit(Parameter& parameter) const {
-    const std::string& name = parameter.name;
-    if (name.ends_with(".sd")) {
+  void limit(const ParameterHandle& handle, Parameter& parameter) const {
+    if (handle.role == Role::sd) {
       parameter.lower = sd_ / sd_span;
       parameter.upper = sd_ * sd_span;
-    } else if (name.ends_with("range")) {
-      const double spacing = name.starts_with("field") ? spacing_ : second_spacing_;
+    } else if (handle.role == Role::range) {
+      const double spacing = handle == second_range ? second_spacing_ : spacing_;
       parameter.lower =
-          spacing * (name.ends_with("detail_range") ? least_detail_range : least_range);
-      parameter.upper = std::clamp(most_diameters * layout_.diameter,
+          spacing * (handle == detail_of(field_range) ? least_detail_range : least_range);
+      parameter.upper = std::clamp(most_diameters * nodes_.diameter,
                                    range_separation * parameter.lower, most_spacings * spacing);
     }
   }
 
-  const Sample& sample_;
-  const Layout& layout_;
+  const Measurements& data_;
+  const Discretisation& nodes_;
   const Projections& projections_;
   const Options& options_;
   const FitProgress& progress_;
@@ -208,16 +212,16 @@ class Search {
   double second_spacing_;
 };
 
-/// The best single field for a central window, if the sample is large and the window has a say.
-std::optional<Choice> pilot(const Sample& sample, const Options& options,
+/// The best single field for a central window, if the sample is large and the window can be fitted.
+std::optional<Choice> pilot(const Measurements& data, const Options& options,
                             const FitProgress& progress, std::vector<Trial>& trials) {
-  if (!sample.times.empty() || sample.size() <= 2 * window_size) return std::nullopt;
-  const Sample window = central_window(sample, window_size);
+  if (!data.times.empty() || data.size() <= 2 * window_size) return std::nullopt;
+  const Measurements window = central_window(data, window_size);
   if (std::ranges::min(window.values) == std::ranges::max(window.values)) return std::nullopt;
   try {
-    const Layout layout = lay_out(window, {}, 0);
-    const Projections projections = layout.project(window.points.view(), {}, options);
-    return Search(window, layout, projections, options, progress, trials).one_field();
+    const Discretisation nodes = discretise(window, {}, 0);
+    const Projections projections = nodes.project(window.points, {}, options);
+    return ModelChooser(window, nodes, projections, options, progress, trials).one_field();
   } catch (const NotConverged&) {
     return std::nullopt;
   } catch (const InvalidInput&) {  // The window is one place, measured over and over.
@@ -227,21 +231,21 @@ std::optional<Choice> pilot(const Sample& sample, const Options& options,
 
 }  // namespace
 
-Choice choose_model(const Sample& sample, const Layout& layout, const Projections& projections,
-                    const Options& options, const FitProgress& progress,
-                    std::vector<Trial>& trials) {
+Choice choose_model(const Measurements& data, const Discretisation& nodes,
+                    const Projections& projections, const Options& options,
+                    const FitProgress& progress, std::vector<Trial>& trials) {
   int evaluations = 0;
   const FitProgress counted = [&](int /*of_this_fit*/, double log_likelihood) {
     return !progress || progress(++evaluations, log_likelihood);
   };
-  const Search search(sample, layout, projections, options, counted, trials);
-  const std::optional<Choice> guess = pilot(sample, options, counted, trials);
+  const ModelChooser chooser(data, nodes, projections, options, counted, trials);
+  const std::optional<Choice> guess = pilot(data, options, counted, trials);
   const std::optional<Choice> confirmed =
-      guess ? search.try_fit(guess->form, guess->values) : std::nullopt;
+      guess ? chooser.try_fit(guess->form, guess->values) : std::nullopt;
   if (!confirmed) trials.clear();
-  Choice best = confirmed ? *confirmed : search.one_field();
-  search.try_second_field(best);
+  Choice best = confirmed ? *confirmed : chooser.one_field();
+  chooser.try_second_field(best);
   return best;
 }
 
-}  // namespace gmrf::krige
+}  // namespace gmrf::kriging
