@@ -9,11 +9,14 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <functional>
+#include <optional>
 #include <random>
 #include <system_error>
 #include <utility>
 
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -26,10 +29,36 @@ std::atomic<const Outputs*> pending{nullptr};
 /// Once files are being renamed, the run is as good as over and is left to finish.
 std::atomic<bool> is_committing{false};
 
-bool is_standard_output(const struct stat& file) {
-  struct stat output{};
-  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev &&
-         output.st_ino == file.st_ino;
+/// Each finished part of this size is sent to the disk while the next is made, so that little is
+/// left to wait for at the end.
+constexpr off_t write_back_bytes = off_t{4} << 20;
+
+/// A file's device and inode, which are the same through every name, link and descriptor.
+struct FileIdentity {
+  dev_t device;
+  ino_t inode;
+  mode_t type;
+
+  bool operator==(const FileIdentity&) const = default;
+};
+
+/// That of the file at `path`, if there is one. "-" is the file behind `standard_stream`.
+std::optional<FileIdentity> file_identity(const std::string& path, int standard_stream) {
+  struct stat status{};
+  if ((path == "-" ? fstat(standard_stream, &status) : stat(path.c_str(), &status)) != 0) return {};
+  return FileIdentity{status.st_dev, status.st_ino, status.st_mode & S_IFMT};
+}
+
+/// A terminal or /dev/null that is given by name is not, so that it may take several outputs.
+bool is_standard_output(const std::string& path) {
+  const auto file = file_identity(path, STDOUT_FILENO);
+  return path == "-" ||
+         (file && file->type != S_IFCHR && file == file_identity("-", STDOUT_FILENO));
+}
+
+bool overwrites(const std::string& output, const std::string& input) {
+  const auto file = file_identity(input, STDIN_FILENO);
+  return file && file->type == S_IFREG && file == file_identity(output, STDOUT_FILENO);
 }
 
 /// Where a write to `path` would land, even through a link to a file that does not exist yet.
@@ -40,23 +69,21 @@ fs::path destination(fs::path path) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
+OutputFile::OutputFile(const std::string& path)
+    : name_(path == "-" ? "standard output" : path), is_standard_output_(is_standard_output(path)) {
   const auto refuse = [&](int error) {
-    throw InvalidInput("cannot write " + name_ + ": " + std::strerror(error));
+    throw InvalidInput(formatted("cannot write {}: {}", name_, std::strerror(error)));
   };
-  struct stat status{};
-  const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
-  is_standard_output_ =
-      path == "-" || (exists && !S_ISCHR(status.st_mode) && is_standard_output(status));
   if (is_standard_output_) return;
+  struct stat status{};
+  const bool exists = stat(path.c_str(), &status) == 0;
   if (!exists && (errno != ENOENT || !fs::path(path).has_filename())) refuse(errno);
   if (S_ISDIR(status.st_mode)) refuse(EISDIR);
   if (exists && access(path.c_str(), W_OK) != 0) refuse(errno);
   if (exists && !S_ISREG(status.st_mode)) return;
 
   target_ = destination(path);
-  temporary_ = target_.parent_path() /
-               (".gmrf-" + std::to_string(getpid()) + "-" + std::to_string(std::random_device()()));
+  temporary_ = target_.parent_path() / formatted(".gmrf-{}-{}", getpid(), std::random_device()());
   // The file is made again when there is something to write, so even SIGKILL during the
   // computation leaves nothing.
   if (!open()) refuse(errno);
@@ -92,15 +119,24 @@ void OutputFile::fail() const {
 void OutputFile::write(std::string_view bytes) {
   if (descriptor_ < 0 && !open()) fail();
   while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    const std::string_view part = bytes.substr(0, write_back_bytes - size_ % write_back_bytes);
+    const ssize_t written = ::write(descriptor_, part.data(), part.size());
     if (written < 0 && errno != EINTR) fail();
-    if (written > 0) bytes.remove_prefix(written);
+    if (written <= 0) continue;
+    bytes.remove_prefix(written);
+    size_ += written;
+    // This only starts the transfer. fsync() reports what goes wrong with it.
+    if (is_regular() && size_ % write_back_bytes == 0)
+      sync_file_range(descriptor_, size_ - write_back_bytes, write_back_bytes,
+                      SYNC_FILE_RANGE_WRITE);
   }
 }
 
 void OutputFile::close() {
   if (std::exchange(is_closed_, true)) return;
   write({});
+  // Otherwise a power cut could keep the rename and lose the data. Some file systems cannot sync.
+  if (is_regular() && fsync(descriptor_) != 0 && errno != EINVAL) fail();
   if (::close(std::exchange(descriptor_, -1)) != 0) fail();
 }
 
@@ -134,12 +170,8 @@ OutputFile& Outputs::add(const std::string& path) {
   pending = nullptr;
   OutputFile& file = files_.emplace_back(path);
   pending = this;
-  for (const std::string& input : inputs_) {
-    std::error_code absent;
-    if (fs::equivalent(input, file.target_, absent)) {
-      throw InvalidInput(path + " is also an input; give the output another name");
-    }
-  }
+  if (std::ranges::any_of(inputs_, std::bind_front(overwrites, path)))
+    throw InvalidInput(file.name_ + " is also an input; give the output another name");
   for (const OutputFile& other : files_) {
     const bool is_same =
         file.is_standard_output_

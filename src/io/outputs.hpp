@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <deque>
 #include <filesystem>
 #include <string>
@@ -25,7 +27,8 @@ class OutputFile {
   /// @throws std::system_error, as when the disk is full.
   void write(std::string_view bytes);
 
-  /// Ends the writing and frees the descriptor; Outputs::commit does it otherwise.
+  /// Waits until a regular file is on the disk, and frees the descriptor. Outputs::commit does it
+  /// otherwise.
   /// @throws std::system_error
   void close();
 
@@ -43,6 +46,7 @@ class OutputFile {
   bool is_standard_output_ = false;
   bool is_closed_ = false;
   int descriptor_ = -1;
+  off_t size_ = 0;
 };
 
 /// The files of one run, which appear together and whole, or not at all. Until commit(), an
@@ -50,7 +54,8 @@ class OutputFile {
 /// were. A process has one at a time, as it installs signal handlers.
 class Outputs {
  public:
-  /// `inputs` are the paths that the run reads, which no output may replace.
+  /// `inputs` are the paths that the run reads, which no output may replace or add to. "-" stands
+  /// for the file behind standard input.
   /// @throws InvalidInput if two of them are standard input.
   explicit Outputs(std::vector<std::string> inputs = {});
   Outputs(const Outputs&) = delete;

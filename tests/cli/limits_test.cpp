@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <format>
 
 #include "cli/program.hpp"
 #include "io/pictures/png.hpp"
@@ -95,6 +96,27 @@ BOOST_AUTO_TEST_CASE(a_full_disk_leaves_every_earlier_output_whole) {
     check_fails("(ulimit -f 0; " + line_of(command, "last.png") + "; echo status $?) 2>&1 | cat", 0,
                 "File too large\nstatus 1");
   }
+}
+
+BOOST_AUTO_TEST_CASE(an_input_is_not_overwritten_through_a_redirection) {
+  for (const auto& [arguments, input] : {std::pair<std::string, std::string>{"solve {}", "q.mtx"},
+                                         {"marginal q.mtx --keep {}", "keep.csv"},
+                                         {"krige {} --x x --y y --value z", "sites.csv"},
+                                         {"areal path.graph {} --value z", "sites.csv"},
+                                         {"inpaint {}", "holed.png"}}) {
+    const std::string before = read(input);
+    for (const auto& [source, output] : {std::pair{std::string("-"), input + " < " + input},
+                                         {"/dev/stdin", input + " < " + input},
+                                         {input, "- >> " + input},
+                                         {input, input + " >> " + input}}) {
+      check_fails(
+          "gmrf " + std::vformat(arguments, std::make_format_args(source)) + " -o " + output, 2,
+          "is also an input");
+      BOOST_TEST((read(input) == before));
+    }
+  }
+  run("solve - -o old.csv < q.mtx");
+  BOOST_TEST(read("old.csv") == run("solve q.mtx -o -"));
 }
 
 BOOST_AUTO_TEST_CASE(an_unwritable_folder_is_refused) {

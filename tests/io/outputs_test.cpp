@@ -1,9 +1,11 @@
 #include "io/outputs.hpp"
 
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <thread>
 
@@ -13,6 +15,17 @@
 using namespace gmrf;
 using namespace gmrf::testing;
 namespace fs = std::filesystem;
+
+namespace {
+/// If set, it is shown each descriptor that is synced, and returns the error of the disk, or 0.
+std::function<int(int)> disk;
+}  // namespace
+
+extern "C" int fsync(int descriptor) {
+  if (!disk) return static_cast<int>(syscall(SYS_fsync, descriptor));
+  errno = disk(descriptor);
+  return errno == 0 ? 0 : -1;
+}
 
 BOOST_FIXTURE_TEST_SUITE(outputs, Folder)
 
@@ -52,6 +65,33 @@ BOOST_AUTO_TEST_CASE(a_signal_leaves_earlier_output_whole) {
   }
 }
 #endif
+
+BOOST_AUTO_TEST_CASE(every_file_is_synced_whole_before_any_is_renamed) {
+  std::string large(9'000'000, ' ');
+  for (std::size_t k = 0; k < large.size(); ++k) large[k] = static_cast<char>('a' + k % 23);
+  for (const int error : {EIO, 0}) {
+    write("old", "before");
+    std::vector<off_t> sizes;
+    disk = [&](int descriptor) {
+      struct stat status{};
+      fstat(descriptor, &status);
+      sizes.push_back(status.st_size);
+      BOOST_TEST((read("old") == "before"));
+      return sizes.size() == 2 ? error : 0;
+    };
+    {
+      io::Outputs outputs;
+      outputs.add(path("old")).write(large);
+      outputs.add(path("new")).write("text");
+      if (error == 0) outputs.commit();
+      if (error != 0) BOOST_CHECK_THROW(outputs.commit(), std::system_error);
+    }
+    disk = nullptr;
+    BOOST_TEST(sizes == (std::vector<off_t>{9'000'000, 4}));
+    BOOST_TEST(listing() == (error == 0 ? "new old" : "old"));
+    BOOST_TEST((read("old") == (error == 0 ? large : "before")));
+  }
+}
 
 BOOST_AUTO_TEST_CASE(links_are_followed_and_kept) {
   write("old", "before");
