@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "field/engine.hpp"
 
@@ -54,7 +53,7 @@ class FieldState {
   std::shared_ptr<const Lazy<std::shared_ptr<const Structure>>> structure_;
   Lazy<std::shared_ptr<const Engine>> factored_;
   Lazy<std::shared_ptr<const Engine>> updated_;  ///< Null if the shortcut is absent or unsafe.
-  mutable std::mutex shortcut_mutex_;
+  mutable Mutex shortcut_mutex_;
   mutable Shortcut shortcut_;  ///< Dropped once tried.
 };
 

@@ -11,7 +11,7 @@ namespace gmrf {
 namespace {
 
 /// 2⁶⁴ over the golden ratio: the step between counters.
-constexpr std::uint64_t step = 0x9e3779b97f4a7c15;
+constexpr std::uint64_t counter_step = 0x9e3779b97f4a7c15;
 
 constexpr int layers = 256;
 /// Where the tail begins if 256 layers of equal area are to end at the peak.
@@ -48,9 +48,9 @@ struct Ziggurat {
   [[nodiscard, gnu::noinline]] double resolve(std::uint64_t bits) const {
     std::uint64_t counter = bits;
     const auto uniform = [&] {
-      return static_cast<double>((scramble(counter += step) >> 11) + 1) * 0x1p-53;
+      return static_cast<double>((scramble(counter += counter_step) >> 11) + 1) * 0x1p-53;
     };
-    for (;; bits = scramble(counter += step)) {
+    for (;; bits = scramble(counter += counter_step)) {
       const auto k = bits % layers;
       const double x = point(bits);
       if (std::abs(x) < edges[k + 1]) return x;
@@ -64,15 +64,16 @@ struct Ziggurat {
   }
 };
 
+const Ziggurat ziggurat;
+
 }  // namespace
 
 void fill_normals(std::uint64_t seed, Index stream, Index first, std::span<double> result) {
-  static const Ziggurat ziggurat;
   std::uint64_t counter =
-      scramble(scramble(seed + step) + step * static_cast<std::uint64_t>(stream)) +
-      step * static_cast<std::uint64_t>(first);
+      scramble(scramble(seed + counter_step) + counter_step * static_cast<std::uint64_t>(stream)) +
+      counter_step * static_cast<std::uint64_t>(first);
   for (double& normal : result) {
-    const std::uint64_t bits = scramble(counter += step);
+    const std::uint64_t bits = scramble(counter += counter_step);
     const double x = ziggurat.point(bits);
     normal = std::abs(x) < ziggurat.edges[bits % layers + 1] ? x : ziggurat.resolve(bits);
   }
