@@ -159,8 +159,7 @@ class Engine::Builder {
     const double bytes = sizeof(double) * static_cast<double>(width) * definition_.free_size();
     require_memory("the factorisation, with " + std::to_string(width) +
                        " dense columns for means and constraints,",
-                   bytes + Analysis(factor_->structure(), definition_.options).peak_memory(),
-                   definition_.options);
+                   bytes, definition_.options);
   }
 
   /// Estimates the error of the factor. If Λ̃ is singular, adds pins where that is allowed.

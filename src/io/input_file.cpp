@@ -66,6 +66,7 @@ InputFile::InputFile(const std::string& path) : name_(name_of(path)) {
 
   if (path != "-" && S_ISREG(status.st_mode) && status.st_size > 0) {
     const auto size = static_cast<std::size_t>(status.st_size);
+    if (MemoryBudget::current() != nullptr) require_memory("reading " + name_, size);
     void* mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(stream.get()), 0);
     if (mapped == MAP_FAILED) refuse(std::strerror(errno));
     owner_ = std::shared_ptr<void>(mapped, [size](void* block) { munmap(block, size); });

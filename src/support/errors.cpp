@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cmath>
-#include <cstdio>
 
+#include "support/format.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -35,15 +35,11 @@ std::string Error::message(Index first) const { return with_places(text_, places
 
 MemoryLimitExceeded::MemoryLimitExceeded(const std::string& job, double needed_bytes,
                                          double limit_bytes)
-    : Error(job + " needs " + bytes_text(needed_bytes) + " of memory, but the limit is " +
-            bytes_text(limit_bytes)),
+    : Error(formatted("{} needs {} of memory, but the limit is {}", job, bytes_text(needed_bytes),
+                      bytes_text(limit_bytes))),
       needed_bytes_(needed_bytes) {}
 
-std::string number_text(double value, int digits) {
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.*g", digits, value);
-  return text.data();
-}
+std::string number_text(double value, int digits) { return formatted("{:.{}g}", value, digits); }
 
 std::string non_finite_text(double value) { return std::isnan(value) ? "NaN" : "an infinity"; }
 
@@ -53,7 +49,7 @@ std::string list_of_places(const std::string& noun, std::size_t count) {
   std::string text = noun + "s {}";
   for (std::size_t i = 1; i < std::min(count - 1, most_printed - 1); ++i) text += ", {}";
   if (count <= most_printed) return text + " and {}";
-  return text + " and " + std::to_string(count - most_printed + 1) + " others";
+  return formatted("{} and {} others", text, count - most_printed + 1);
 }
 
 }  // namespace gmrf

@@ -1,17 +1,10 @@
 #include "support/memory.hpp"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
-
-#include "gmrf/support/errors.hpp"
 
 namespace gmrf {
 namespace {
@@ -23,29 +16,8 @@ std::size_t round_up(std::size_t value, std::size_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
-/// The tightest memory limit of this process's cgroup and those above it, in either hierarchy.
-double cgroup_limit(double limit) {
-  std::ifstream memberships("/proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (std::filesystem::path group = line.substr(line.find(":/") + 2);;
-         group = group.parent_path()) {
-      std::ifstream file(root / group / (unified ? "memory.max" : "memory.limit_in_bytes"));
-      if (double bytes = 0; file >> bytes) limit = std::min(limit, bytes);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return limit;
-}
-
-double machine_memory() {
-  double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE);
-  if (rlimit address_space{}; getrlimit(RLIMIT_AS, &address_space) == 0) {
-    limit = std::min(limit, static_cast<double>(address_space.rlim_cur));
-  }
-  return cgroup_limit(limit);
+std::size_t footprint(std::size_t bytes) {
+  return bytes < huge_page ? bytes : round_up(bytes, huge_page);
 }
 
 }  // namespace
@@ -64,17 +36,17 @@ void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_
 
 // Exact blocks from the sanitizer's heap show an overrun. All ones are NaN, or an index of −1,
 // which shows a read before the first write.
-void* allocate_bytes(std::size_t bytes) {
+void* allocate_uncharged(std::size_t bytes) {
   return std::memset(::operator new(bytes, std::align_val_t{cache_line}), 0xFF, bytes);
 }
 
-void release_bytes(void* block, std::size_t /*bytes*/) noexcept {
+void release_uncharged(void* block, std::size_t /*bytes*/) noexcept {
   ::operator delete(block, std::align_val_t{cache_line});
 }
 
 #else
 
-void* allocate_bytes(std::size_t bytes) {
+void* allocate_uncharged(std::size_t bytes) {
   if (bytes < huge_page) {
     // malloc is several times faster than aligned_alloc. The byte before the block says how far
     // it lies from what malloc gave.
@@ -97,7 +69,7 @@ void* allocate_bytes(std::size_t bytes) {
   return block;
 }
 
-void release_bytes(void* block, std::size_t bytes) noexcept {
+void release_uncharged(void* block, std::size_t bytes) noexcept {
   if (bytes < huge_page) {
     auto* start = static_cast<unsigned char*>(block);
     std::free(start - start[-1]);
@@ -108,15 +80,14 @@ void release_bytes(void* block, std::size_t bytes) noexcept {
 
 #endif
 
-double memory_limit(const Options& options) {
-  if (options.memory_limit > 0) return static_cast<double>(options.memory_limit);
-  static const double machine = machine_memory();
-  return machine;
+void* allocate_bytes(std::size_t bytes) {
+  if (bytes >= least_charged_bytes) charge_memory(footprint(bytes));
+  return allocate_uncharged(bytes);
 }
 
-void require_memory(const std::string& job, double bytes, const Options& options) {
-  const double limit = memory_limit(options);
-  if (bytes > limit) throw MemoryLimitExceeded(job, bytes, limit);
+void release_bytes(void* block, std::size_t bytes) noexcept {
+  if (bytes >= least_charged_bytes) refund_memory(footprint(bytes));
+  release_uncharged(block, bytes);
 }
 
 }  // namespace gmrf

@@ -1,4 +1,4 @@
-// Large arrays, and the limit on their sum.
+// Large arrays.
 #pragma once
 
 #include <cstddef>
@@ -6,14 +6,19 @@
 #include <string>
 #include <vector>
 
-#include "gmrf/support/options.hpp"
+#include "support/budget.hpp"
 
 namespace gmrf {
 
 /// Uninitialised bytes that start on a cache line. Large blocks get huge pages where the system
 /// offers them, since first touching small ones costs more than most passes over the data.
+/// @throws MemoryLimitExceeded if they do not fit in the thread's MemoryBudget.
 [[nodiscard]] void* allocate_bytes(std::size_t bytes);
 void release_bytes(void* block, std::size_t bytes) noexcept;
+
+/// The same for a reserve that may stay unused, whose owner charges the part that it touches.
+[[nodiscard]] void* allocate_uncharged(std::size_t bytes);
+void release_uncharged(void* block, std::size_t bytes) noexcept;
 
 /// Asks for huge pages behind a caller's array that is about to be written for the first time.
 void prefer_huge_pages(void* block, std::size_t bytes) noexcept;
@@ -38,11 +43,5 @@ struct BufferAllocator {
 /// A vector for bulk data. Buffer<double>(n) is uninitialised; Buffer<double>(n, 0.0) is zero.
 template <class T>
 using Buffer = std::vector<T, BufferAllocator<T>>;
-
-/// Options::memory_limit, or else what the machine and its cgroup have.
-[[nodiscard]] double memory_limit(const Options& options);
-
-/// @throws MemoryLimitExceeded, naming `job`, if `bytes` exceed the limit.
-void require_memory(const std::string& job, double bytes, const Options& options);
 
 }  // namespace gmrf

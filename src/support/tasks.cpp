@@ -1,9 +1,9 @@
 #include "support/tasks.hpp"
 
-#include <string>
 #include <vector>
 
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -38,12 +38,13 @@ void parallel_climb(int threads, std::span<const Index> parents, std::span<Index
 }  // namespace
 
 Tasks::Tasks(const Options& options, const Progress* progress)
-    : threads_(usable_threads(options.threads)),
+    : budget_(options),
+      threads_(usable_threads(options.threads)),
       progress_(progress != nullptr && *progress ? progress : nullptr),
       caller_(std::this_thread::get_id()) {
   if (options.threads < 0) {
-    throw InvalidInput("the thread count is " + std::to_string(options.threads) +
-                       "; give a positive number, or 0 for every core");
+    throw InvalidInput(formatted(
+        "the thread count is {}; give a positive number, or 0 for every core", options.threads));
   }
 }
 
@@ -95,6 +96,7 @@ void Tasks::report(double work) {
 
 void Tasks::call_back(double fraction) {
   last_report_ = std::chrono::steady_clock::now();
+  const BudgetScope callers_own_work(nullptr);
   if ((*progress_)(phase_, fraction)) return;
   cancelled_ = true;
   throw Cancelled();

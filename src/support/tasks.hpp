@@ -7,11 +7,13 @@
 #include <thread>
 
 #include "gmrf/support/options.hpp"
+#include "support/budget.hpp"
 #include "support/threads.hpp"
 
 namespace gmrf {
 
-/// The threads and the progress callback of one call into the library.
+/// The threads, the memory budget and the progress callback of one call into the library. It must
+/// not outlive the call.
 ///
 /// Loops may nest, and an exception from a body reaches the caller. A thread that waits for a loop
 /// may run another task meanwhile, so scratch belongs to a task, never to a thread. For results
@@ -58,6 +60,7 @@ class Tasks {
   void report(double work);
   void call_back(double fraction);
 
+  MemoryBudget budget_;
   int threads_;
   const Progress* progress_;
   std::thread::id caller_;

@@ -10,8 +10,10 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
-#include <optional>
+#include <tuple>
 #include <utility>
+
+#include "support/budget.hpp"
 
 #ifdef GMRF_SANITIZE_THREAD
 #include <sanitizer/tsan_interface.h>
@@ -20,12 +22,23 @@
 namespace gmrf {
 namespace {
 
-std::atomic<bool> is_forked_child{false};
+std::atomic<bool> has_started_tbb{false};
+std::atomic<bool> has_lost_tbb{false};
+thread_local std::unique_ptr<tbb::task_arena> thread_arena;
 thread_local bool is_inside_task = false;
+
+/// A forked child has oneTBB's locks but not the threads that held them, so it must not call
+/// oneTBB, even to destroy an arena.
+void abandon_tbb() {
+  has_lost_tbb = has_started_tbb.load();
+  std::ignore = thread_arena.release();
+}
+
+[[maybe_unused]] const int tbb_fork_handler = pthread_atfork(nullptr, nullptr, abandon_tbb);
 
 /// Tells ThreadSanitizer that what precedes a release() happens before what follows an acquire(),
 /// on this object or a copy. It cannot see oneTBB's own ordering, so this file is not instrumented.
-class Ordering {
+class SanitizerOrder {
  public:
 #ifdef GMRF_SANITIZE_THREAD
   void release() const { __tsan_release(address_.get()); }
@@ -40,14 +53,16 @@ class Ordering {
 };
 
 /// Lasts until a region's tasks have ended, by an exception too.
-struct Join : Ordering {
+struct Join : SanitizerOrder {
   ~Join() { acquire(); }
+
+  MemoryBudget* budget = MemoryBudget::current();  ///< That of the region's caller.
 };
 
 class TaskScope {
  public:
-  TaskScope(const Ordering& start, const Join& join)
-      : join_(join), was_inside_(std::exchange(is_inside_task, true)) {
+  TaskScope(const SanitizerOrder& start, const Join& join)
+      : join_(join), budget_(join.budget), was_inside_(std::exchange(is_inside_task, true)) {
     start.acquire();
   }
   TaskScope(const TaskScope&) = delete;
@@ -59,6 +74,7 @@ class TaskScope {
 
  private:
   const Join& join_;
+  BudgetScope budget_;
   bool was_inside_;
 };
 
@@ -67,11 +83,15 @@ class TaskScope {
 template <class Region>
 void enter(int threads, const Region& region) {
   if (is_inside_task) return region();
-  const auto isolated = [&] { tbb::this_task_arena::isolate(region); };
+  // A full arena runs the region on one of its own threads.
+  const auto isolated = [&, budget = MemoryBudget::current()] {
+    const BudgetScope scope(budget);
+    tbb::this_task_arena::isolate(region);
+  };
   if (threads >= tbb::this_task_arena::max_concurrency()) return isolated();
-  thread_local std::optional<tbb::task_arena> arena;
-  if (!arena || arena->max_concurrency() != threads) arena.emplace(threads);
-  arena->execute(isolated);
+  if (!thread_arena || thread_arena->max_concurrency() != threads)
+    thread_arena = std::make_unique<tbb::task_arena>(threads);
+  thread_arena->execute(isolated);
 }
 
 struct Spawner {
@@ -80,7 +100,7 @@ struct Spawner {
   FunctionRef<void(Index, Spawn)> body;
 
   void operator()(Index item) const {
-    const Ordering start;
+    const SanitizerOrder start;
     start.release();
     group.run([this, item, start] {
       const TaskScope scope(start, join);
@@ -92,12 +112,9 @@ struct Spawner {
 }  // namespace
 
 int usable_threads(int requested) {
-  if (requested == 1) return 1;
-  static const int cores = [] {
-    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
-    return tbb::info::default_concurrency();
-  }();
-  if (is_forked_child) return 1;
+  if (requested == 1 || has_lost_tbb) return 1;
+  if (!has_started_tbb) has_started_tbb = true;
+  static const int cores = tbb::info::default_concurrency();
   return requested == 0 ? cores : std::min(requested, cores);
 }
 
@@ -107,7 +124,7 @@ int usable_threads(int requested) {
 void parallel_for(int threads, Index count, FunctionRef<void(Index)> body) {
   enter(threads, [&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
-    const Ordering start;
+    const SanitizerOrder start;
     const Join join;
     start.release();
     tbb::parallel_for(

@@ -6,7 +6,8 @@
 
 namespace gmrf {
 
-/// `requested` (0 for all), capped by the cores there are; 1 in a forked child.
+/// `requested` (0 for all), capped by the cores there are. It is 1 in a child that was forked
+/// after threads were asked for.
 [[nodiscard]] int usable_threads(int requested);
 
 /// Runs body(0) … body(count − 1) on up to `threads` threads. Calls may nest.

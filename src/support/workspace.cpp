@@ -19,38 +19,42 @@ constexpr bool shares_chunks = true;
 Workspace::Block::Block(Workspace& workspace, Index size)
     : workspace_(&workspace), data_(size > 0 ? workspace.acquire(size) : nullptr) {}
 
+Workspace::Chunk::Chunk(Index doubles) : size(doubles) {
+  lent.reserve(usual_loans);
+  storage = static_cast<double*>(allocate_uncharged(size * sizeof(double)));
+}
+
+Workspace::Chunk::~Chunk() {
+  release_uncharged(storage, size * sizeof(double));
+  refund_memory(charged * sizeof(double));
+}
+
 // The first gap that fits: low addresses are reused, and the end of a chunk may never be touched.
 double* Workspace::acquire(Index size) {
   const std::lock_guard lock(mutex_);
-  if (!shares_chunks) return chunks_.emplace_back(Chunk{Buffer<double>(size), {}}).storage.data();
-  size = (size + doubles_per_line - 1) / doubles_per_line * doubles_per_line;
-  for (Chunk& chunk : chunks_) {
+  if (shares_chunks) size = (size + doubles_per_line - 1) / doubles_per_line * doubles_per_line;
+  for (auto chunk = chunks_.begin();; ++chunk) {
+    if (chunk == chunks_.end())
+      chunk = chunks_.emplace(chunk, shares_chunks ? std::max(size, chunk_size_) : size);
     Index begin = 0;
-    auto next = chunk.lent.begin();
-    for (; next != chunk.lent.end() && next->begin - begin < size; ++next) begin = next->end;
-    if (begin + size > std::ssize(chunk.storage)) continue;
-    chunk.lent.insert(next, {begin, begin + size});
-    return chunk.storage.data() + begin;
+    auto next = chunk->lent.begin();
+    for (; next != chunk->lent.end() && next->begin - begin < size; ++next) begin = next->end;
+    const Index end = begin + size;
+    if (end > chunk->size) continue;
+    if (end > chunk->charged) charge_memory((end - chunk->charged) * sizeof(double));
+    chunk->charged = std::max(chunk->charged, end);
+    chunk->lent.insert(next, {begin, end});
+    return chunk->storage + begin;
   }
-  chunks_.push_back({Buffer<double>(std::max(size, chunk_size_)), {{0, size}}});
-  chunks_.back().lent.reserve(usual_loans);
-  return chunks_.back().storage.data();
 }
 
 void Workspace::release(const double* data) noexcept {
   const std::lock_guard lock(mutex_);
-  if (!shares_chunks) {
-    std::erase_if(chunks_, [&](const Chunk& chunk) { return chunk.storage.data() == data; });
-    return;
-  }
-  for (Chunk& chunk : chunks_) {
-    const double* first = chunk.storage.data();
-    if (std::less()(data, first) || !std::less()(data, first + chunk.storage.size())) continue;
-    chunk.lent.erase(
-        std::partition_point(chunk.lent.begin(), chunk.lent.end(),
-                             [&](const Range& range) { return range.begin < data - first; }));
-    return;
-  }
+  const auto chunk = std::ranges::find_if(chunks_, [&](const Chunk& each) {
+    return !std::less()(data, each.storage) && std::less()(data, each.storage + each.size);
+  });
+  chunk->lent.erase(std::ranges::lower_bound(chunk->lent, data - chunk->storage, {}, &Loan::begin));
+  if (!shares_chunks) chunks_.erase(chunk);
 }
 
 }  // namespace gmrf

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <list>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "gmrf/support/types.hpp"
+#include "support/forks.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf {
@@ -66,21 +67,28 @@ class Workspace {
   explicit Workspace(Index chunk_size) : chunk_size_(chunk_size) {}
 
  private:
-  struct Range {
+  struct Loan {
     Index begin;
     Index end;
   };
   struct Chunk {
-    Buffer<double> storage;
-    std::vector<Range> lent;  ///< Sorted.
+    explicit Chunk(Index doubles);
+    Chunk(const Chunk&) = delete;
+    Chunk& operator=(const Chunk&) = delete;
+    ~Chunk();
+
+    double* storage;
+    Index size;
+    Index charged = 0;  ///< The end of the part that has ever been lent. The rest is untouched.
+    std::vector<Loan> lent;  ///< Sorted.
   };
 
   double* acquire(Index size);
   void release(const double* data) noexcept;
 
   Index chunk_size_;
-  std::mutex mutex_;
-  std::vector<Chunk> chunks_;
+  Mutex mutex_;
+  std::list<Chunk> chunks_;
 };
 
 }  // namespace gmrf

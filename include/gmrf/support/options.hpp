@@ -13,13 +13,14 @@ enum class Ordering {
   automatic,   ///< Whichever of the three below is expected to finish first.
   dissection,  ///< The library's own parallel nested dissection.
   amd,         ///< Approximate minimum degree, from CHOLMOD.
-  metis,       ///< METIS, from CHOLMOD.
+  metis,       ///< CHOLMOD's nested dissection, with separators from METIS.
 };
 
 struct Options {
   /// The most threads to use; 0 means every core. Native results do not depend on it.
   int threads = 0;
-  /// Jobs that need more bytes are refused; 0 means what the machine or its cgroup has.
+  /// The most bytes that one call may hold at once, with the factor that it works on. A call that
+  /// needs more is refused before it allocates them. 0 means what the machine or its cgroup has.
   std::size_t memory_limit = 0;
   Backend backend = Backend::native;
   Ordering ordering = Ordering::automatic;

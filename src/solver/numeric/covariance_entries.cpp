@@ -149,7 +149,7 @@ std::unique_ptr<Factor> Inverse::augmented(SparseMatrix links, double budget) co
   const SparseMatrix matrix = add(matrix_(), links, tasks_);
   links = {};
   const Analysis analysis(analyse(matrix.pattern, options_, tasks_), options_);
-  const bool fits = analysis.peak_memory() + sizeof(double) * nonzeros_ <= memory_limit(options_);
+  const bool fits = analysis.peak_memory() <= memory_left(options_);
   if (!fits || 3 * analysis.flops() > budget) return nullptr;
   auto factor = std::make_unique<Factor>(analysis.structure(), options_);
   factor->refactor(matrix, tasks_);

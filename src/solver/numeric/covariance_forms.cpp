@@ -120,7 +120,7 @@ Buffer<Node> Inverse::too_wide(const SparseMatrix& columns, std::span<const Node
 
 std::unique_ptr<Factor> Inverse::linking(const SparseMatrix& columns, double budget) const {
   if (refactoring_cost() + linking_cost(columns) > budget ||
-      bytes_per_link * least_outer_product_entries(columns) > memory_limit(options_))
+      bytes_per_link * least_outer_product_entries(columns) > memory_left(options_))
     return nullptr;
   SparseMatrix links = multiply(columns, transpose(columns), tasks_);
   std::ranges::fill(links.values, 0.0);

@@ -21,8 +21,10 @@ Index workspace_chunk(const Structure& structure, const Options& options) {
 }
 
 Buffer<double> allocate_factor(const Structure& structure, const Options& options) {
-  require_memory("the factorisation",
-                 peak_bytes(structure, options.backend, usable_threads(options.threads)), options);
+  const MemoryBudget budget(options);
+  count_kept_memory(input_bytes(structure));
+  const double peak = peak_bytes(structure, options.backend, usable_threads(options.threads));
+  require_memory("the factorisation", peak - input_bytes(structure));
   Buffer<double> entries(structure.factor_size + dense::overread);
   std::fill_n(entries.end() - dense::overread, dense::overread, 0.0);
   return entries;

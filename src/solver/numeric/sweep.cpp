@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "solver/symbolic/memory_plan.hpp"
 #include "support/subnormals.hpp"
 
 namespace gmrf {
@@ -28,7 +29,9 @@ Sweep::Sweep(const Factor& factor, Kind kind, Tasks& tasks, Index sides, const P
       fewest_shared_rows_(sides == 1 ? fewest_rows_to_share_one_side : fewest_rows_to_share),
       prefetches_(structure_.factor_size > cached_factor_size && paths == nullptr),
       flushes_(kind != Kind::solve && factor.flushes_),
-      exports_(workspace_, structure_.branches.size() > 1 ? std::ssize(structure_.branches) : 0) {}
+      exports_(workspace_, structure_.branches.size() > 1 ? std::ssize(structure_.branches) : 0) {
+  count_kept_memory(input_bytes(structure_) + 1.0 * sizeof(double) * structure_.factor_size);
+}
 
 void Sweep::run_branch(Index b, BranchWork work) {
   const Branch& branch = structure_.branches[b];

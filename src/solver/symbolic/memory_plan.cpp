@@ -142,18 +142,22 @@ Index workspace_size(const Structure& structure, int threads) {
   return most;
 }
 
-double peak_bytes(const Structure& structure, Backend backend, int threads) {
-  constexpr double vectors = 3;  // A right-hand side, the mean and the variances.
+double input_bytes(const Structure& structure) {
   const Pattern& pattern = *structure.pattern;
   const double analysis = bytes_of(pattern.starts) + bytes_of(pattern.indices) +
                           3 * bytes_of(structure.order) + bytes_of(structure.supernodes) +
                           2 * bytes_of(structure.rows) + bytes_of(structure.pieces) +
                           2 * bytes_of(structure.sources);
+  return analysis + sizeof(double) * static_cast<double>(pattern.entries());
+}
+
+double peak_bytes(const Structure& structure, Backend backend, int threads) {
+  constexpr double vectors = 3;  // A right-hand side, the mean and the variances.
   // CHOLMOD holds a factor of its own until it has been copied.
   const double factors = backend == Backend::cholmod ? 2.25 : 1;
-  return analysis +
-         sizeof(double) * (pattern.entries() + vectors * structure.size() +
-                           factors * structure.factor_size + workspace_size(structure, threads));
+  return input_bytes(structure) +
+         sizeof(double) * (vectors * structure.size() + factors * structure.factor_size +
+                           workspace_size(structure, threads));
 }
 
 }  // namespace gmrf
