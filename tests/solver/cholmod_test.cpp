@@ -2,10 +2,13 @@
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
+#include <future>
 #include <limits>
 #include <numeric>
+#include <thread>
 #include <vector>
 
+#include "common/child.hpp"
 #include "solver/suitesparse/cholmod_factor.hpp"
 #include "solver/suitesparse/symbolic.hpp"
 
@@ -79,23 +82,45 @@ BOOST_AUTO_TEST_CASE(a_bad_pivot_is_refused_before_any_visit) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(metis_leaves_the_hosts_random_numbers_and_signal_handlers_alone) {
+BOOST_AUTO_TEST_CASE(metis_leaves_the_hosts_random_numbers_alone) {
   std::srand(7);
   const int expected = std::rand();
   std::srand(7);
-  struct sigaction ours{};
-  struct sigaction original{};
-  ours.sa_sigaction = [](int, siginfo_t*, void*) {};
-  ours.sa_flags = SA_SIGINFO;
-  sigaction(SIGTERM, &ours, &original);
-
   BOOST_TEST(metis_order(Band(500, 3).pattern).size() == 500);
-
-  struct sigaction after{};
-  sigaction(SIGTERM, &original, &after);
-  BOOST_TEST((after.sa_flags & SA_SIGINFO) != 0);
   BOOST_TEST(std::rand() == expected);
 }
+
+BOOST_AUTO_TEST_CASE(the_hosts_handler_gets_every_signal_while_metis_runs) {
+  const Band band(30'000, 3);
+  const Buffer<Node> expected = metis_order(band.pattern);
+  static std::atomic<int> received;
+  for (const int signal : {SIGTERM, SIGABRT}) {
+    received = 0;
+    const auto original = std::signal(signal, [](int) { ++received; });
+    auto order = std::async(std::launch::async, [&] { return metis_order(band.pattern); });
+    int sent = 0;
+    do {
+      std::raise(signal);
+      ++sent;
+    } while (order.wait_for(std::chrono::microseconds(200)) != std::future_status::ready);
+    std::signal(signal, original);
+    BOOST_TEST(received == sent);
+    BOOST_TEST((order.get() == expected));
+  }
+}
+
+#ifndef GMRF_SANITIZE_THREAD
+BOOST_AUTO_TEST_CASE(a_child_forked_while_metis_runs_can_run_it) {
+  const Band band(5000, 3);
+  const Buffer<Node> expected = metis_order(band.pattern);
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) std::ignore = metis_order(band.pattern);
+  });
+  for (int round = 0; round < 5; ++round)
+    BOOST_TEST_REQUIRE(
+        testing::holds_in_child([&] { return metis_order(band.pattern) == expected; }));
+}
+#endif
 
 BOOST_AUTO_TEST_CASE(a_band_in_natural_order_has_a_chain_for_its_tree) {
   const std::vector<Node> order{0, 1, 2, 3, 4};

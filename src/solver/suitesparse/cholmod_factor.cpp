@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "solver/suitesparse/session.hpp"
+#include "support/forks.hpp"
 
 namespace gmrf {
 namespace {
@@ -78,9 +79,15 @@ bool cholmod_factorise(const Pattern& pattern, const double* values, std::span<c
   const std::unique_ptr<cholmod_factor, decltype(release)> factor(
       cholmod_l_analyze(triangle.matrix(), common), release);
   session.check("the symbolic factorisation");
+  // A simplicial factor stores a row index with each value.
+  const double words = factor->is_super != 0 ? factor->xsize + factor->maxcsize : 2 * common->lnz;
+  require_memory("CHOLMOD's factorisation", sizeof(double) * (words + pattern.entries()));
   // GNU OpenMP keeps a team of workers for each thread that uses it, and waits for them for ever
   // after a fork. A new thread has no such team, and leaves none behind.
-  std::thread([&] { cholmod_l_factorize(triangle.matrix(), factor.get(), common); }).join();
+  std::thread([&] {
+    const ForkGuard guard;  // The BLAS has locks and threads of its own.
+    cholmod_l_factorize(triangle.matrix(), factor.get(), common);
+  }).join();
   session.check("the factorisation");
   if (common->status == CHOLMOD_NOT_POSDEF || !has_sound_pivots(*factor)) return false;
   visit_nonzeros(*factor, visit);

@@ -1,9 +1,9 @@
 #include "solver/suitesparse/session.hpp"
 
 #include <new>
-#include <string>
 
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 
@@ -17,10 +17,9 @@ CholmodSession::~CholmodSession() { cholmod_l_finish(&common_); }
 void CholmodSession::check(const char* step) const {
   if (common_.status >= CHOLMOD_OK) return;
   if (common_.status == CHOLMOD_OUT_OF_MEMORY) throw std::bad_alloc();
-  throw Error(std::string(step) + " failed in CHOLMOD, " +
-              (common_.status == CHOLMOD_TOO_LARGE
-                   ? "because the problem is too large for its integers"
-                   : "with status " + std::to_string(common_.status)));
+  if (common_.status == CHOLMOD_TOO_LARGE)
+    throw Error(formatted("{} is too large for CHOLMOD's integers", step));
+  throw Error(formatted("{} failed in CHOLMOD, with status {}", step, common_.status));
 }
 
 UpperTriangle::UpperTriangle(const Pattern& pattern, const double* values,

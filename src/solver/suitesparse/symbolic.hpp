@@ -11,7 +11,8 @@ namespace gmrf {
 /// The nodes of a symmetric pattern in approximate minimum degree order.
 [[nodiscard]] Buffer<Node> amd_order(const Pattern& graph);
 
-/// The nodes in the order of METIS's nested dissection. Calls from several threads take turns.
+/// The nodes in nested dissection order, by METIS's separators. Calls from several threads take
+/// turns.
 [[nodiscard]] Buffer<Node> metis_order(const Pattern& graph);
 
 /// The columns of L for Λ(order, order), all in positions of `order`.
