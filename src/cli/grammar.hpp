@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::cli {
 
@@ -18,7 +19,7 @@ inline const CLI::Validator whole_number(
       const char* last = text.data() + text.size();
       const auto [end, error] = std::from_chars(text.data(), last, value);
       if (error != std::errc() || end != last)
-        return '"' + text + "\" is not a whole number in range";
+        return formatted("\"{}\" is not a whole number in range", text);
       text = std::to_string(value);
       return "";
     },
@@ -104,12 +105,18 @@ inline Failure current_failure(const CLI::App& app) {
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
     const std::string command = chosen.empty() ? "" : " " + chosen.front()->get_name();
-    return {std::string(error.what()) + " (see " + app.get_name() + command + " --help)",
+    return {formatted("{} (see {}{} --help)", error.what(), app.get_name(), command),
             Failure::bad_input};
   } catch (const InvalidInput& error) {
     return {error.message(1), Failure::bad_input};
   } catch (const Error& error) {
     return {error.message(1), Failure::other};
+  } catch (const std::nested_exception& wrapper) {  // As operator new reports the memory limit.
+    try {
+      wrapper.rethrow_nested();
+    } catch (...) {
+      return current_failure(app);
+    }
   } catch (const std::bad_alloc&) {
     return {"out of memory", Failure::other};
   } catch (const std::exception& error) {

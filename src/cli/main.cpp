@@ -1,11 +1,11 @@
 // The command line's grammar and the exit status.
-#include <dlfcn.h>
-
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <optional>
 
 #include "cli/commands.hpp"
 #include "cli/grammar.hpp"
+#include "support/budget.hpp"
 
 namespace gmrf::cli {
 namespace {
@@ -167,14 +167,6 @@ void add_krige(CLI::App& app, KrigeArguments& arguments, Options& options) {
   command.callback([&] { run_krige(arguments, options); });
 }
 
-/// OpenBLAS, if it is CHOLMOD's BLAS, starts a thread on every core when it is loaded, and they
-/// spin for a tenth of a second in the way of ours. This is how it ends them itself before a fork;
-/// it starts them again if it is ever called.
-void stop_blas_threads() {
-  void* stop = dlsym(RTLD_DEFAULT, "blas_thread_shutdown_");
-  if (stop != nullptr) reinterpret_cast<int (*)()>(stop)();
-}
-
 int run(int count, char** words) {
   Options options;
   SolveArguments solve;
@@ -191,6 +183,8 @@ int run(int count, char** words) {
   add_inpaint(app, inpaint, options);
   add_krige(app, krige, options);
   app.footer("Each command has its own --help. Example:\n  gmrf solve Q.mtx -o -");
+  std::optional<MemoryBudget> budget;
+  app.parse_complete_callback([&] { budget.emplace(options, MemoryBudget::Covers::process); });
   try {
     app.parse(count, words);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
@@ -207,13 +201,4 @@ int run(int count, char** words) {
 }  // namespace
 }  // namespace gmrf::cli
 
-namespace hwy::platform {
-/// Highway 1.0's shared library calls this when it is loaded, and would time its clock for 10 ms.
-/// A program's definition comes first, and only Highway's own benchmarks use the answer.
-[[gnu::weak, gnu::visibility("default")]] std::uint64_t TimerResolution() { return 1; }
-}  // namespace hwy::platform
-
-int main(int count, char** words) {
-  gmrf::cli::stop_blas_threads();
-  return gmrf::cli::run(count, words);
-}
+int main(int count, char** words) { return gmrf::cli::run(count, words); }

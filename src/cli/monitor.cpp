@@ -4,6 +4,9 @@
 
 #include <cstdio>
 #include <string>
+#include <utility>
+
+#include "support/format.hpp"
 
 namespace gmrf::cli {
 namespace {
@@ -41,8 +44,7 @@ Monitor::~Monitor() { hide(); }
 
 void Monitor::enter(Stage stage) {
   const Clock::time_point now = Clock::now();
-  seconds_[static_cast<std::size_t>(stage_)] +=
-      std::chrono::duration<double>(now - entered_).count();
+  seconds_[std::to_underlying(stage_)] += std::chrono::duration<double>(now - entered_).count();
   entered_ = now;
   stage_ = stage;
   if (stage == Stage::write) hide();
@@ -55,18 +57,20 @@ std::array<double, stage_names.size()> Monitor::seconds() {
 
 void Monitor::show(double fraction) {
   const std::string bar(static_cast<std::size_t>(fraction * bar_width), '#');
-  std::fprintf(stderr, "\r%-9s [%-*s] %3.0f%%",
-               stage_names[static_cast<std::size_t>(stage_)].data(), bar_width, bar.c_str(),
-               100 * fraction);
-  is_showing_ = true;
+  draw(formatted("\r{:9} [{:{}}] {:3.0f}%", stage_names[std::to_underlying(stage_)], bar, bar_width,
+                 100 * fraction));
 }
 
 bool Monitor::show_fit(int evaluations, double log_likelihood) {
   if (!is_terminal_ || Clock::now() - started_ < patience) return true;
-  std::fprintf(stderr, "\rfitting: evaluation %d, log-likelihood %.2f\033[K", evaluations,
-               log_likelihood);
-  is_showing_ = true;
+  draw(formatted("\rfitting: evaluation {}, log-likelihood {:.2f}\033[K", evaluations,
+                 log_likelihood));
   return true;
+}
+
+void Monitor::draw(const std::string& line) {
+  std::fputs(line.c_str(), stderr);
+  is_showing_ = true;
 }
 
 void Monitor::hide() {

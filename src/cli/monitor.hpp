@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <string>
 #include <string_view>
 
 #include "gmrf/support/options.hpp"
@@ -39,6 +40,7 @@ class Monitor {
   using Clock = std::chrono::steady_clock;
 
   void show(double fraction);
+  void draw(const std::string& line);
   void hide();
 
   Progress progress_;

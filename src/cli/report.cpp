@@ -1,6 +1,7 @@
 #include "cli/report.hpp"
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 namespace gmrf::cli {
 
@@ -10,10 +11,8 @@ void write_report(io::OutputFile& file, const SolveReport& report, Monitor& moni
                               {"flops", report.flops},
                               {"error_estimate", report.error_estimate},
                               {"log_determinant", report.log_determinant}};
-  const auto seconds = monitor.seconds();
-  for (std::size_t stage = 0; stage < seconds.size(); ++stage) {
-    json["seconds"][std::string(stage_names[stage])] = seconds[stage];
-  }
+  for (const auto& [stage, seconds] : std::views::zip(stage_names, monitor.seconds()))
+    json["seconds"][std::string(stage)] = seconds;
   file.write(json.dump(2) + "\n");
 }
 
