@@ -8,6 +8,7 @@ add_executable(gmrf_cli ${cli_sources})
 set_target_properties(gmrf_cli PROPERTIES OUTPUT_NAME gmrf UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(gmrf_cli PRIVATE
   gmrf_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(gmrf_cli gmrf_gis)
 target_compile_definitions(gmrf_cli PRIVATE GMRF_VERSION="${PROJECT_VERSION}")
 # These spend no time at run time, and most of the program's compile time if optimised.
 set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -43,9 +43,9 @@ constexpr Index judged_pixels = 2048;
 constexpr double nudge_share = 0.25;
 
 /// The holes and some known pixels that resemble them.
-class Trial {
+class HidingTrial {
  public:
-  Trial(const Holes& holes, std::span<const std::uint8_t> missing)
+  HidingTrial(const Holes& holes, std::span<const std::uint8_t> missing)
       : mask(missing.begin(), missing.end()),
         holes_(holes),
         known_(std::ssize(missing) - holes.size()) {
@@ -135,11 +135,11 @@ struct Outcome {
   std::vector<double> sds;  ///< By a prior of unit scale.
 };
 
-Outcome fill_hidden(const Levels& image, const Trial& trial, InpaintPrior kind,
+Outcome fill_hidden(const Levels& image, const HidingTrial& trial, InpaintPrior kind,
                     const Options& options, Tasks& tasks) {
-  const HoleLayout layout({image.height, image.width, trial.mask, tasks}, kind, options, tasks);
-  const Holes& holes = layout.holes;
-  const Posterior posterior(image, layout, trial.mask, 0, options, tasks);
+  const HoleAnalysis analysis({image.height, image.width, trial.mask, tasks}, kind, options, tasks);
+  const Holes& holes = analysis.holes;
+  const Posterior posterior(image, analysis, trial.mask, 0, options, tasks);
   const Buffer<double> variances = posterior.variances();
   const Index count = std::ssize(trial.hidden);
   Outcome outcome{Eigen::MatrixXd(image.channels, count), std::vector<double>(count)};
@@ -202,7 +202,7 @@ double SizeCurve::operator()(double sd) const {
 Calibration calibrate(const Levels& image, const Holes& holes,
                       std::span<const std::uint8_t> missing, InpaintPrior kind,
                       const Options& options, Tasks& tasks) {
-  const Trial trial(holes, missing);
+  const HidingTrial trial(holes, missing);
   auto [errors, sds] = fill_hidden(image, trial, kind, options, tasks);
   std::vector<double> sizes(sds.size());
   Calibration result;
@@ -221,7 +221,7 @@ Calibration calibrate(const Levels& image, const Holes& holes,
   return result;
 }
 
-NoiseTrial::NoiseTrial(const Levels& image, const HoleLayout& layout,
+NoiseTrial::NoiseTrial(const Levels& image, const HoleAnalysis& analysis,
                        std::span<const std::uint8_t> missing, double noise, const Options& options,
                        Tasks& tasks)
     : image_(image), missing_(missing), noise_(noise), means_(missing.size() * image.channels) {
@@ -231,7 +231,7 @@ NoiseTrial::NoiseTrial(const Levels& image, const HoleLayout& layout,
     values[k] = image.level(k / channels, k % channels) + nudge_share * noise * nudge_sign(k);
   }
   const Levels nudged({values, image.height, image.width, channels}, missing, tasks);
-  const Posterior posterior(nudged, layout, missing, noise / nudged.unit(), options, tasks);
+  const Posterior posterior(nudged, analysis, missing, noise / nudged.unit(), options, tasks);
   for (Index k = 0; k < std::ssize(means_); ++k) {
     means_[k] = nudged.in_units(posterior.means()(k / channels, k % channels), k % channels);
   }

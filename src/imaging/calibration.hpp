@@ -47,8 +47,9 @@ struct Calibration {
 class NoiseTrial {
  public:
   /// Denoises the image with that noise added. The arguments are a Posterior's.
-  NoiseTrial(const Levels& image, const HoleLayout& layout, std::span<const std::uint8_t> missing,
-             double noise, const Options& options, Tasks& tasks);
+  NoiseTrial(const Levels& image, const HoleAnalysis& analysis,
+             std::span<const std::uint8_t> missing, double noise, const Options& options,
+             Tasks& tasks);
 
   /// R, given the posterior of the image itself.
   [[nodiscard]] std::vector<double> calibrate(const Posterior& posterior) const;

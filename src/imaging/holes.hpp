@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,11 @@ constexpr int square_side = 5;
   std::uint8_t any = 0;
   for (const std::uint8_t value : mask) any |= value;
   return any == 0;
+}
+
+/// The number of ones in a mask of zeros and ones. A sum of 32 bits vectorises best.
+[[nodiscard]] inline Index count_marked(std::span<const std::uint8_t> mask) {
+  return std::accumulate(mask.begin(), mask.end(), std::uint32_t{0});
 }
 
 /// The unknown pixels, numbered in ascending order as the nodes of a field. A known pixel costs

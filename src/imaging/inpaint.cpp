@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
-#include <string>
 
 #include "imaging/calibration.hpp"
 #include "imaging/posterior.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -65,17 +65,10 @@ class Spread {
   Tasks& tasks_;
 };
 
-}  // namespace
-
-Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing,
-                   const InpaintSettings& settings, const Options& options,
-                   const Progress& progress) {
-  return inpaint(image, missing, nullptr, settings, options, progress);
-}
-
-Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing,
-                   const HoleLayout* layout, const InpaintSettings& settings,
-                   const Options& options, const Progress& progress) {
+/// `analysis` is that of `missing`, or null.
+Inpainting fill_missing(const ImageView& image, std::span<const std::uint8_t> missing,
+                        const HoleAnalysis* analysis, const InpaintSettings& settings,
+                        const Options& options, const Progress& progress) {
   if (settings.samples < 0) throw InvalidInput("the number of samples is negative");
   if (!std::isfinite(settings.noise) || settings.noise < 0) {
     throw InvalidInput("the noise must be a finite sd that is not negative");
@@ -86,14 +79,14 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
   std::optional<Holes> own_holes;
   if (noise > 0) {
     own_holes.emplace(image.height, image.width, Buffer<std::uint8_t>(missing.size(), 1), tasks);
-  } else if (layout == nullptr) {
+  } else if (analysis == nullptr) {
     own_holes.emplace(image.height, image.width, missing, tasks);
   }
-  const Holes& holes = own_holes ? *own_holes : layout->holes;
+  const Holes& holes = own_holes ? *own_holes : analysis->holes;
   const double sample_bytes =
       1.0 * sizeof(double) * holes.size() * image.channels + sizeof(std::vector<double>);
-  require_memory("drawing " + std::to_string(settings.samples) + " samples",
-                 sample_bytes * settings.samples, options);
+  require_memory(formatted("drawing {} samples", settings.samples), sample_bytes * settings.samples,
+                 options);
   Inpainting result{{}, image.channels, {}, {}, {}};
   result.samples.resize(settings.samples);
   if (holes.size() == 0) return result;
@@ -102,17 +95,17 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
   if ((needs_spread || noise > 0) && std::ranges::count(missing, 0) < 2) {
     throw InvalidInput("one known pixel says nothing about the image's variance");
   }
-  // A trial comes first, so that its factor is gone before the real one is made.
+  // Calibration comes first, so that its factor is freed before the fill's is made.
   Calibration calibration;
   if (needs_spread && noise == 0)
     calibration = calibrate(levels, holes, missing, settings.prior, options, tasks);
   result.pixels = holes.pixels();
-  std::optional<HoleLayout> own_layout;
+  std::optional<HoleAnalysis> own_analysis;
   if (own_holes)
-    layout = &own_layout.emplace(*std::move(own_holes), settings.prior, options, tasks);
+    analysis = &own_analysis.emplace(*std::move(own_holes), settings.prior, options, tasks);
   std::optional<NoiseTrial> trial;
-  if (needs_spread && noise > 0) trial.emplace(levels, *layout, missing, noise, options, tasks);
-  const Posterior posterior(levels, *layout, missing, noise, options, tasks);
+  if (needs_spread && noise > 0) trial.emplace(levels, *analysis, missing, noise, options, tasks);
+  const Posterior posterior(levels, *analysis, missing, noise, options, tasks);
   if (trial) calibration.root = trial->calibrate(posterior);
   const Columns& means = posterior.means();
   result.mean = by_pixel(means, tasks,
@@ -121,6 +114,45 @@ Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing
   const Spread spread(posterior, levels, std::move(calibration), tasks);
   if (settings.sd) result.sd = spread.sds();
   for (Index s = 0; s < settings.samples; ++s) result.samples[s] = spread.sample(settings.seed, s);
+  return result;
+}
+
+/// Puts the image's own values back in the places that MissingPixels::kept lists.
+void restore_kept(const ImageView& image, std::span<const Index> kept, Inpainting& result) {
+  for (const Index place : kept) {
+    const auto [pixel, channel] = std::div(place, image.channels);
+    const auto found = std::ranges::lower_bound(result.pixels, pixel);
+    if (place < 0 || found == result.pixels.end() || *found != pixel)
+      throw InvalidInput("value {} is to be kept, but its pixel is not missing", {place});
+    const Index k = (found - result.pixels.begin()) * image.channels + channel;
+    result.mean[k] = image.at(pixel, channel);
+    if (!result.sd.empty()) result.sd[k] = 0;
+    for (std::vector<double>& sample : result.samples) sample[k] = result.mean[k];
+  }
+}
+
+}  // namespace
+
+Inpainting inpaint(const ImageView& image, std::span<const std::uint8_t> missing,
+                   const InpaintSettings& settings, const Options& options,
+                   const Progress& progress) {
+  return fill_missing(image, missing, nullptr, settings, options, progress);
+}
+
+Inpainting inpaint(const ImageView& image, const MissingPixels& missing,
+                   const InpaintSettings& settings, const Options& options,
+                   const Progress& progress) {
+  return inpaint(image, missing, std::nullopt, settings, options, progress);
+}
+
+Inpainting inpaint(const ImageView& image, const MissingPixels& missing,
+                   const std::optional<HoleAnalysis>& early, const InpaintSettings& settings,
+                   const Options& options, const Progress& progress) {
+  // find_missing() only adds pixels to a mask, so the same number means the same pixels.
+  const bool is_current = early && early->holes.size() == count_marked(missing.mask);
+  Inpainting result = fill_missing(image, missing.mask, is_current ? &*early : nullptr, settings,
+                                   options, progress);
+  if (settings.noise == 0) restore_kept(image, missing.kept, result);
   return result;
 }
 

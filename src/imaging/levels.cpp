@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <limits>
-#include <string>
 
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -18,11 +18,11 @@ constexpr Index pixels_per_task = 1 << 18;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-struct Range {
+struct ValueRange {
   double low = infinity;
   double high = -infinity;
 
-  void include(const Range& other) {
+  void include(const ValueRange& other) {
     low = std::min(low, other.low);
     high = std::max(high, other.high);
   }
@@ -42,7 +42,7 @@ void widen(const Value* values, Index count, Value* __restrict low, Value* __res
 /// The ranges of the channels over the known pixels from `begin` to `end`.
 template <class Value>
 void find_ranges(const ImageView& image, const Value* values, std::span<const std::uint8_t> missing,
-                 Index begin, Index end, Range* ranges) {
+                 Index begin, Index end, ValueRange* ranges) {
   const Index step = image.pixel_step();
   const Index together = std::min(pixels_together, end - begin);
   std::vector<Value> low(together * step, std::numeric_limits<Value>::max());
@@ -73,43 +73,40 @@ void find_ranges(const ImageView& image, const Value* values, std::span<const st
   }
 }
 
-void check_sizes(const ImageView& image, Index mask_size) {
-  std::string shape = "the image is " + std::to_string(image.width) + " by " +
-                      std::to_string(image.height) + " with " + std::to_string(image.channels) +
-                      " channels";
-  if (image.skipped != 0) shape += " and " + std::to_string(image.skipped) + " to skip";
-  if (image.height < 1 || image.width < 1 || image.channels < 1 || image.skipped < 0) {
-    throw InvalidInput(shape);
-  }
-  const double pixels = static_cast<double>(image.height) * image.width;
-  if (pixels > std::numeric_limits<Node>::max()) {
-    throw InvalidInput(shape + ", but the most pixels is " +
-                       std::to_string(std::numeric_limits<Node>::max()));
-  }
-  const Index count = std::visit([](auto values) { return std::ssize(values); }, image.values);
-  if (pixels * (static_cast<double>(image.channels) + image.skipped) != count) {
-    throw InvalidInput(shape + ", but has " + std::to_string(count) + " values");
-  }
-  if (pixels != mask_size) {
-    throw InvalidInput(shape + ", but the mask has " + std::to_string(mask_size) + " values");
-  }
-}
-
 }  // namespace
+
+void check_image(const ImageView& image, std::optional<Index> mask_size) {
+  const auto require = [&](bool holds, std::string_view fault) {
+    if (holds) return;
+    throw InvalidInput(formatted(
+        "the image is {} by {} with {} channels{}{}", image.width, image.height, image.channels,
+        image.skipped == 0 ? "" : formatted(" and {} to skip", image.skipped), fault));
+  };
+  require(image.height >= 1 && image.width >= 1 && image.channels >= 1 && image.skipped >= 0, "");
+  require(image.opaque == 0 || image.skipped > 0, ", but its alpha must be skipped");
+  const double pixels = static_cast<double>(image.height) * image.width;
+  constexpr Node most = std::numeric_limits<Node>::max();
+  require(pixels <= most, formatted(", but the most pixels is {}", most));
+  const Index count = std::visit([](auto values) { return std::ssize(values); }, image.values);
+  require(pixels * (static_cast<double>(image.channels) + image.skipped) == count,
+          formatted(", but has {} values", count));
+  if (mask_size)
+    require(pixels == *mask_size, formatted(", but the mask has {} values", *mask_size));
+}
 
 Levels::Levels(const ImageView& image, std::span<const std::uint8_t> missing, Tasks& tasks)
     : ImageView(image) {
   const Index count = std::ssize(missing);
-  check_sizes(image, count);
+  check_image(image, count);
   const Index parts = (count + pixels_per_task - 1) / pixels_per_task;
-  std::vector<Range> ranges(parts * channels);
+  std::vector<ValueRange> ranges(parts * channels);
   tasks.for_ranges(count, pixels_per_task, [&](Index begin, Index end) {
-    Range* own = &ranges[begin / pixels_per_task * channels];
+    ValueRange* own = &ranges[begin / pixels_per_task * channels];
     std::visit([&](auto all) { find_ranges(image, all.data(), missing, begin, end, own); }, values);
   });
   double span = 0;
   for (Index c = 0; c < channels; ++c) {
-    Range range;
+    ValueRange range;
     for (Index part = 0; part < parts; ++part) range.include(ranges[part * channels + c]);
     lowest_.push_back(range.low);
     span = std::max(span, range.high - range.low);

@@ -7,6 +7,9 @@
 
 namespace gmrf {
 
+/// @throws InvalidInput unless the image's sizes agree with its values, and with those of any mask.
+void check_image(const ImageView& image, std::optional<Index> mask_size = {});
+
 /// An image on the scale for which the adaptive prior's constants hold: each channel's known pixels
 /// start at 0, and those of the widest span 255 levels.
 class Levels : public ImageView {

@@ -121,7 +121,7 @@ void blur(const Window taps, const Plane source, Index step, Index begin, Index 
 
 class Assembler {
  public:
-  Assembler(const Prior& prior, const Levels& image, const Holes& holes)
+  Assembler(const PixelPrior& prior, const Levels& image, const Holes& holes)
       : prior_(prior),
         image_(image),
         holes_(holes),
@@ -367,7 +367,7 @@ class Assembler {
     }
   }
 
-  Prior prior_;
+  PixelPrior prior_;
   const Levels& image_;
   const Holes& holes_;
   Window window_ = gaussian_window();
@@ -382,7 +382,7 @@ class Assembler {
 
 }  // namespace
 
-void assemble_patches(const Prior& prior, const Levels& image, const Holes& holes,
+void assemble_patches(const PixelPrior& prior, const Levels& image, const Holes& holes,
                       std::span<const Box> patches, const HoleEquations& equations) {
   const Assembler assembler(prior, image, holes);
   for (const Box& patch : patches) assembler.assemble(patch, equations);
@@ -396,7 +396,7 @@ namespace gmrf {
 
 HWY_EXPORT(assemble_patches);
 
-void assemble_patches(const Prior& prior, const Levels& image, const Holes& holes,
+void assemble_patches(const PixelPrior& prior, const Levels& image, const Holes& holes,
                       std::span<const Box> patches, const HoleEquations& equations) {
   HWY_DYNAMIC_DISPATCH(assemble_patches)(prior, image, holes, patches, equations);
 }

@@ -6,7 +6,7 @@
 namespace gmrf {
 
 /// Λ = bending · A diag(w) A − tension · div(wD∇), where A = −div(D∇) with free edges.
-struct Prior {
+struct PixelPrior {
   double bending;
   double tension;
   /// The holes' present fill, whose edges set D and w. Without one, D = I and w = 1.
@@ -21,7 +21,7 @@ struct HoleEquations {
 };
 
 /// Writes the rows of the unknown pixels in `patches`.
-void assemble_patches(const Prior& prior, const Levels& image, const Holes& holes,
+void assemble_patches(const PixelPrior& prior, const Levels& image, const Holes& holes,
                       std::span<const Box> patches, const HoleEquations& equations);
 
 }  // namespace gmrf

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "solver/numeric/error_estimate.hpp"
+#include "support/format.hpp"
 #include "support/random.hpp"
 
 namespace gmrf {
@@ -30,25 +31,25 @@ constexpr Index patches_per_task = 32;
 
 }  // namespace
 
-Posterior::Posterior(const Levels& image, const HoleLayout& layout,
+Posterior::Posterior(const Levels& image, const HoleAnalysis& analysis,
                      std::span<const std::uint8_t> missing, double noise, const Options& options,
                      Tasks& tasks)
     : image_(image),
-      holes_(layout.holes),
-      reach_(layout.reach),
+      holes_(analysis.holes),
+      reach_(analysis.reach),
       missing_(missing),
       noise_(noise),
       tasks_(tasks),
-      factor_(layout.structure, options) {
-  require_memory("filling " + std::to_string(holes_.size()) + " pixels",
+      factor_(analysis.structure, options) {
+  require_memory(formatted("filling {} pixels", holes_.size()),
                  2.0 * sizeof(double) * holes_.size() * image.channels, options);
-  precision_.pattern = analysed_pattern(*layout.structure);
+  precision_.pattern = analysed_pattern(*analysis.structure);
   precision_.values.resize(precision_.pattern->entries());
   means_ = Columns(holes_.size(), image.channels);
 
-  if (layout.prior == InpaintPrior::membrane) {
+  if (analysis.prior == InpaintPrior::membrane) {
     condition({0, 1}, 1);
-  } else if (layout.prior == InpaintPrior::thin_plate) {
+  } else if (analysis.prior == InpaintPrior::thin_plate) {
     condition({1, 0}, 1);
     if (holes_.size() >= least_risky_size) require_accuracy();
   } else {
@@ -75,7 +76,7 @@ void Posterior::add_measurements() {
   });
 }
 
-void Posterior::solve(const Prior& prior) {
+void Posterior::solve(const PixelPrior& prior) {
   const std::span<const Box> patches = holes_.patches();
   tasks_.for_ranges(std::ssize(patches), patches_per_task, [&](Index begin, Index end) {
     assemble_patches(prior, image_, holes_, patches.subspan(begin, end - begin),
@@ -86,7 +87,7 @@ void Posterior::solve(const Prior& prior) {
   factor_.solve(means_, tasks_);
 }
 
-double Posterior::condition(Prior prior, double weight) {
+double Posterior::condition(PixelPrior prior, double weight) {
   if (noise_ == 0) {
     solve(prior);
     return weight;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "imaging/layout.hpp"
+#include "imaging/hole_analysis.hpp"
 #include "imaging/patch_rows.hpp"
 #include "solver/numeric/factor.hpp"
 
@@ -14,8 +14,9 @@ namespace gmrf {
 class Posterior {
  public:
   /// Borrows all but the options. `noise` is an sd in levels.
-  Posterior(const Levels& image, const HoleLayout& layout, std::span<const std::uint8_t> missing,
-            double noise, const Options& options, Tasks& tasks);
+  Posterior(const Levels& image, const HoleAnalysis& analysis,
+            std::span<const std::uint8_t> missing, double noise, const Options& options,
+            Tasks& tasks);
 
   /// A column for each channel.
   [[nodiscard]] const Columns& means() const { return means_; }
@@ -28,9 +29,9 @@ class Posterior {
 
  private:
   void add_measurements();
-  void solve(const Prior& prior);
+  void solve(const PixelPrior& prior);
   /// Returns the τ of the answer, found from a start of `weight`; without noise it does not matter.
-  double condition(Prior prior, double weight);
+  double condition(PixelPrior prior, double weight);
   [[nodiscard]] double likelier_weight(double weight) const;
   void require_accuracy() const;
 

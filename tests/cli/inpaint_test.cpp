@@ -6,7 +6,7 @@
 
 #include "cli/program.hpp"
 #include "common/pictures.hpp"
-#include "io/gis/geo_raster.hpp"
+#include "io/gis/module.hpp"
 #include "io/pictures/picture_file.hpp"
 
 using namespace gmrf;
@@ -36,12 +36,6 @@ struct Images : Program {
 
   Images() { write_row("mask.png", {0, 0, 1, 1, 1, 0, 0}, 1); }
 };
-
-boost::test_tools::assertion_result has_gdal(boost::unit_test::test_unit_id /*test*/) {
-  boost::test_tools::assertion_result result(GMRF_HAS_GDAL != 0);
-  result.message() << "the program was built without GDAL";
-  return result;
-}
 
 }  // namespace
 
@@ -145,7 +139,7 @@ BOOST_AUTO_TEST_CASE(a_float_tiff_is_filled_where_it_is_not_a_number) {
   check_refused("inpaint in.tif -o out.png", "only a .tif can hold");
 }
 
-// So small a mask is laid out before the image is known, and the image has a gap of its own.
+// So small a mask is analysed before the image is known, and the image has a gap of its own.
 BOOST_AUTO_TEST_CASE(a_mask_and_a_gap_in_one_channel_are_both_filled) {
   std::vector<float> ramp(150);
   std::iota(ramp.begin(), ramp.end(), 0.0F);
@@ -192,14 +186,13 @@ BOOST_AUTO_TEST_CASE(the_side_by_side_picture_shows_the_holes_and_the_fill) {
   BOOST_TEST((find({20, 20, 20, 255, 0, 255}) < fill && fill != panels.end()));
 }
 
-BOOST_AUTO_TEST_CASE(a_raster_keeps_its_place_and_no_fill_stands_for_no_data,
-                     *boost::unit_test::precondition(has_gdal)) {
+BOOST_AUTO_TEST_CASE(a_raster_keeps_its_place_and_no_fill_stands_for_no_data) {
   write("in.asc",
         "ncols 5\nnrows 1\nxllcorner 500000.25\nyllcorner 0\ncellsize 30\n"
         "NODATA_value 0\n-70000 0 70000 0 70010\n");
   run("inpaint in.asc --prior membrane -o out.tif --sd sd.tif");
   const auto cells = [&](const std::string& name) {
-    return io::GeoRaster(io::InputFile(path(name))).read({});
+    return io::gis_module().open_raster(path(name))->read({});
   };
   BOOST_TEST((cells("out.tif") == Buffer<double>{-70000, 1, 70000, 70005, 70010}));
   BOOST_TEST((cells("sd.tif")[0] == 0 && cells("sd.tif")[1] > 0));
@@ -228,17 +221,15 @@ BOOST_AUTO_TEST_CASE(further_pages_get_a_note_and_thumbnails_do_not) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(signed_bytes_are_never_taken_for_unsigned,
-                     *boost::unit_test::precondition(has_gdal)) {
+BOOST_AUTO_TEST_CASE(signed_bytes_are_never_taken_for_unsigned) {
   write("in.bil", "\xFE\x63\x04");
   write("in.hdr", "NROWS 1\nNCOLS 3\nNBITS 8\nPIXELTYPE SIGNEDINT\nNODATA 99\n");
   const Outcome outcome = shell("gmrf inpaint in.bil --prior membrane -o out.tif");
   if (mentions(outcome.errors, "signed bytes need GDAL 3.7")) return;
-  BOOST_TEST((io::GeoRaster(io::InputFile(path("out.tif"))).read({}) == Buffer<double>{-2, 1, 4}));
+  BOOST_TEST((io::gis_module().open_raster(path("out.tif"))->read({}) == Buffer<double>{-2, 1, 4}));
 }
 
-BOOST_AUTO_TEST_CASE(a_colour_table_may_mark_holes_but_is_not_filled,
-                     *boost::unit_test::precondition(has_gdal)) {
+BOOST_AUTO_TEST_CASE(a_colour_table_may_mark_holes_but_is_not_filled) {
   write_row("in.png", {10, 99, 30});
   write("cells.asc", "ncols 3\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 0 1\n");
   write("classes.vrt", R"(<VRTDataset rasterXSize="3" rasterYSize="1">

@@ -12,6 +12,7 @@ set(confined
   "^(oneapi|tbb)/" "^src/support/threads\\.cpp$"
   "^hwy/|^solver/dense/(targets|.*_inl)\\.hpp$" "^src/solver/dense/|^src/imaging/patch_rows\\.cpp$"
   "cholmod\\.h$|^solver/suitesparse/session\\.hpp$" "^src/solver/suitesparse/"
+  "^(gdal|cpl_|ogr_)|^io/gis/gdal/" "^src/io/gis/gdal/"
   "^(petsc|mpi\\.h$)" "^(src|include/gmrf)/distributed/|^src/cli/mpi/")
 
 # What a public header may not show: the types of CHOLMOD, of SIMD and of threads.

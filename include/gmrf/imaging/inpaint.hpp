@@ -3,31 +3,12 @@
 
 #include <cstdint>
 #include <span>
-#include <variant>
 #include <vector>
 
+#include "gmrf/imaging/mask.hpp"
 #include "gmrf/support/options.hpp"
-#include "gmrf/support/types.hpp"
 
 namespace gmrf {
-
-/// An image to read: row by row, with a pixel's channels together.
-/// Pixel y · width + x is at (x, y).
-struct ImageView {
-  std::variant<std::span<const double>, std::span<const float>, std::span<const std::uint16_t>,
-               std::span<const std::uint8_t>>
-      values;
-  Index height = 0;
-  Index width = 0;
-  Index channels = 1;
-  Index skipped = 0;  ///< Further values after each pixel's channels, such as alpha.
-
-  [[nodiscard]] Index pixel_step() const { return channels + skipped; }
-  [[nodiscard]] double at(Index pixel, Index channel) const {
-    return std::visit([&](auto all) -> double { return all[pixel * pixel_step() + channel]; },
-                      values);
-  }
-};
 
 /// The precision of an image, in terms of the Laplacian G of its grid with free edges.
 enum class InpaintPrior {
@@ -58,8 +39,8 @@ struct Inpainting {
   /// Writes `values`, which is one of the lists above, into the holes of a whole image.
   template <class Image>
   void paste(const std::vector<double>& values, Image& image) const {
-    for (Index k = 0; k < std::ssize(values); ++k) {
-      image[pixels[k / channels] * channels + k % channels] = values[k];
+    for (Index k = 0, place = 0; place < std::ssize(values); ++k) {
+      for (Index c = 0; c < channels; ++c) image[pixels[k] * channels + c] = values[place++];
     }
   }
 };
@@ -77,6 +58,13 @@ struct Inpainting {
 /// @throws MemoryLimitExceeded, Cancelled
 [[nodiscard]] GMRF_API Inpainting inpaint(const ImageView& image,
                                           std::span<const std::uint8_t> missing,
+                                          const InpaintSettings& settings = {},
+                                          const Options& options = {},
+                                          const Progress& progress = {});
+
+/// The same for what find_missing() has found. Unless the image is denoised, the values that are
+/// kept come back as they are, with an sd of 0.
+[[nodiscard]] GMRF_API Inpainting inpaint(const ImageView& image, const MissingPixels& missing,
                                           const InpaintSettings& settings = {},
                                           const Options& options = {},
                                           const Progress& progress = {});

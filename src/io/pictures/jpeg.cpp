@@ -11,6 +11,7 @@
 #include <jpeglib.h>
 
 #include <jerror.h>
+#include "support/format.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -137,10 +138,10 @@ Picture read_jpeg(const InputFile& file, const Options& options) {
   picture.colours = decoder.num_components;
   // Huffman codes spend at least a bit on each block of 8 × 8.
   if (decoder.arith_code == FALSE && picture.pixels() / DCTSIZE2 > 8 * std::ssize(file.bytes())) {
-    file.refuse("the file is too short for its " + picture.shape() + " pixels");
+    file.refuse(formatted("the file is too short for its {} pixels", picture.shape()));
   }
   // A progressive file's coefficients take two bytes for each sample.
-  require_memory("reading the " + picture.shape() + " pixels of " + file.name(),
+  require_memory(formatted("reading the {} pixels of {}", picture.shape(), file.name()),
                  3.0 * picture.pixels() * picture.colours, options);
   read_metadata(decoder, picture);
 

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <mdspan>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "gmrf/support/types.hpp"
+#include "support/format.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf::io {
@@ -55,9 +57,7 @@ struct Picture {
   [[nodiscard]] bool is_real() const { return depth == 32; }
   /// White, or opaque.
   [[nodiscard]] std::uint16_t maximum() const { return is_real() ? 1 : (1 << depth) - 1; }
-  [[nodiscard]] std::string shape() const {
-    return std::to_string(width) + " by " + std::to_string(height);
-  }
+  [[nodiscard]] std::string shape() const { return formatted("{} by {}", width, height); }
   [[nodiscard]] Index sample_bytes() const { return (depth + 7) / 8; }
   [[nodiscard]] Index row_bytes() const { return width * channels() * sample_bytes(); }
 
@@ -82,8 +82,6 @@ struct Picture {
     return const_cast<unsigned char*>(std::as_const(*this).row(y));
   }
 
-  [[nodiscard]] bool is_transparent(Index p) const { return has_alpha && at(p, colours) == 0; }
-
   [[nodiscard]] double at(Index p, int channel) const {
     return std::visit([&](auto& all) -> double { return all[p * channels() + channel]; }, samples);
   }
@@ -101,6 +99,11 @@ struct Raster {
   Index height = 0;
   int channels = 1;
   std::vector<float> values;
+
+  /// The values by row, column and channel.
+  [[nodiscard]] auto view(this auto& self) {
+    return std::mdspan(self.values.data(), self.height, self.width, self.channels);
+  }
 };
 
 }  // namespace gmrf::io

@@ -10,6 +10,7 @@
 #include "io/pictures/jpeg.hpp"
 #include "io/pictures/png.hpp"
 #include "io/pictures/tiff.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -50,12 +51,12 @@ void take_orientation(Picture& picture) {
 
 /// Codes 2, 3, 6 and 7 mirror the upright picture's x, 3, 4, 7 and 8 its y, and from 5 on the
 /// result is stored transposed. `upright` has the new shape.
-template <class Sample>
-void turn(Buffer<Sample>& samples, const Picture& upright, int code) {
+template <class Value>
+void turn(Buffer<Value>& samples, const Picture& upright, int code) {
   const bool mirrors_x = code % 4 >= 2;
   const bool mirrors_y = (code - 1) % 4 >= 2;
   const int channels = upright.channels();
-  Buffer<Sample> turned(samples.size());
+  Buffer<Value> turned(samples.size());
   for (Index left = 0; left < upright.width; left += turned_together) {
     const Index right = std::min(upright.width, left + turned_together);
     for (Index y = 0; y < upright.height; ++y) {
@@ -64,8 +65,8 @@ void turn(Buffer<Sample>& samples, const Picture& upright, int code) {
       const Index first = (code >= 5 ? u * upright.height + v : v * upright.width + u) * channels;
       const Index step = (mirrors_x ? -1 : 1) * (code >= 5 ? upright.height : 1) * channels;
       for (int c = 0; c < channels; ++c) {
-        const Sample* source = &samples[first + c];
-        Sample* target = &turned[(y * upright.width + left) * channels + c];
+        const Value* source = &samples[first + c];
+        Value* target = &turned[(y * upright.width + left) * channels + c];
         for (Index k = 0; k < right - left; ++k) target[k * channels] = source[k * step];
       }
     }
@@ -122,8 +123,9 @@ Picture read_picture(const InputFile& file, const Options& options) {
 
 void require_format_holds(const std::string& path, PictureFormat format, const Picture& picture) {
   if (format != PictureFormat::tiff && (picture.is_real() || picture.is_premultiplied)) {
-    throw InvalidInput(path + ": only a .tif can hold this image's " +
-                       (picture.is_real() ? "floating-point samples" : "premultiplied alpha"));
+    throw InvalidInput(
+        formatted("{}: only a .tif can hold this image's {}", path,
+                  picture.is_real() ? "floating-point samples" : "premultiplied alpha"));
   }
   if (format != PictureFormat::jpeg) return;
   const std::string lost = picture.has_alpha   ? "transparency"
@@ -131,7 +133,8 @@ void require_format_holds(const std::string& path, PictureFormat format, const P
                            : std::max(picture.width, picture.height) > longest_jpeg_side ? "size"
                                                                                          : "";
   if (lost.empty()) return;
-  throw InvalidInput(path + ": a JPEG cannot hold this image's " + lost + "; use .png or .tif");
+  throw InvalidInput(
+      formatted("{}: a JPEG cannot hold this image's {}; use .png or .tif", path, lost));
 }
 
 void write_picture(OutputFile& file, PictureFormat format, const Picture& picture) {

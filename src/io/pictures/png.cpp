@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <stdexcept>
+#include "support/format.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -168,7 +169,7 @@ Picture read_png(const InputFile& file, const Options& options) {
   const double stored_bytes =
       static_cast<double>(png_get_rowbytes(png, reader.info)) * picture.height;
   if (stored_bytes > greatest_compression * file.bytes().size()) {
-    file.refuse("the file is too short for its " + shape + " pixels");
+    file.refuse(formatted("the file is too short for its {} pixels", shape));
   }
   png_set_interlace_handling(png);
   png_read_update_info(png, reader.info);
@@ -176,7 +177,7 @@ Picture read_png(const InputFile& file, const Options& options) {
   picture.colours = (type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
   picture.has_alpha = (type & PNG_COLOR_MASK_ALPHA) != 0;
 
-  require_memory("reading the " + shape + " pixels of " + file.name(),
+  require_memory(formatted("reading the {} pixels of {}", shape, file.name()),
                  1.0 * picture.row_bytes() * picture.height, options);
   picture.allocate();
   std::vector<png_bytep> rows(picture.height);

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <tiffio.hxx>
+#include "support/format.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -76,7 +77,7 @@ class Reader {
     picture.is_premultiplied = is_kept ? alpha_kind() == EXTRASAMPLE_ASSOCALPHA : picture.has_alpha;
     // A conversion needs four bytes more for each pixel.
     const double pixel_bytes = picture.channels() * picture.sample_bytes() + (is_kept ? 0 : 4);
-    require_memory("reading the " + picture.shape() + " pixels of " + file_.name(),
+    require_memory(formatted("reading the {} pixels of {}", picture.shape(), file_.name()),
                    pixel_bytes * picture.width * picture.height, options);
     picture.allocate();
     if (is_kept) {
@@ -134,8 +135,8 @@ class Reader {
   }
 
   /// A block is a strip or a tile, of all channels or of one.
-  template <class Sample>
-  void read_blocks(const Picture& picture, Sample* samples, const Options& options) const {
+  template <class Value>
+  void read_blocks(const Picture& picture, Value* samples, const Options& options) const {
     TIFF* tiff = tiff_.get();
     const bool is_tiled = TIFFIsTiled(tiff) != 0;
     const Index width = is_tiled ? get<std::uint32_t>(TIFFTAG_TILEWIDTH) : picture.width;
@@ -144,18 +145,18 @@ class Reader {
     const int channels = picture.channels();
     const int together = get(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG ? channels : 1;
     require_memory("reading a tile of " + file_.name(),
-                   1.0 * sizeof(Sample) * width * height * together, options);
-    Buffer<Sample> block(width * height * together);
+                   1.0 * sizeof(Value) * width * height * together, options);
+    Buffer<Value> block(width * height * together);
     const auto read_block = [&](Index left, Index top, int first) {
       const Index rows = std::min(height, picture.height - top);
-      const Index bytes = rows * width * together * Index{sizeof(Sample)};
+      const Index bytes = rows * width * together * Index{sizeof(Value)};
       require(bytes == (is_tiled
                             ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, first),
                                                   block.data(), bytes)
                             : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, first),
                                                    block.data(), bytes)));
       for (Index y = 0; y < rows; ++y) {
-        Sample* row = samples + ((top + y) * picture.width + left) * channels + first;
+        Value* row = samples + ((top + y) * picture.width + left) * channels + first;
         const Index count = std::min(width, picture.width - left) * together;
         const Index step = channels / together;
         for (Index k = 0; k < count; ++k) row[k * step] = block[y * width * together + k];

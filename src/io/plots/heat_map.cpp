@@ -4,8 +4,7 @@
 #include <array>
 #include <cmath>
 #include <string_view>
-
-#include "support/messages.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -59,7 +58,7 @@ struct Ticks {
 
   [[nodiscard]] double fraction(double value) const { return (value / step - first) / intervals; }
   [[nodiscard]] std::string label(Index tick) const {
-    return number_text((first + tick) * step + 0.0, label_digits);
+    return formatted("{:.{}g}", (first + tick) * step + 0.0, label_digits);
   }
 };
 
@@ -154,7 +153,7 @@ Picture heat_map(const Raster& raster, double low, double high, const std::strin
                     caption_top + (caption.empty() ? 0 : (glyph_height + gap_dots) * dot));
   for (Index y = 0; y < raster.height; ++y) {
     for (Index x = 0; x < raster.width; ++x) {
-      const double value = raster.values[y * raster.width + x];
+      const double value = raster.view()[y, x, 0];
       if (!std::isnan(value)) paint(picture, x, y, 1, 1, colour_at(ticks.fraction(value)));
     }
   }

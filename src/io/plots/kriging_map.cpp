@@ -29,7 +29,7 @@ class Canvas {
       const auto [left, right] = pixels(points(i, 0) - x_.low, 0);
       const auto [top, bottom] = pixels(y_.high - points(i, 1), 1);
       for (Index y = top; y < bottom; ++y)
-        std::fill_n(&raster.values[y * width + left], right - left, static_cast<float>(values[i]));
+        std::fill_n(&raster.view()[y, left, 0], right - left, static_cast<float>(values[i]));
     }
     return raster;
   }

@@ -39,3 +39,28 @@ def test_an_image_without_holes_is_returned_and_a_wrong_mask_refused():
     assert_close(gmrf.inpaint(np.eye(3)).mean, np.eye(3))
     with pytest.raises(gmrf.InvalidInput, match=r"missing has shape \(3, 2\)"):
         gmrf.inpaint(np.ones((2, 3)), np.zeros((3, 2)))
+
+
+def test_a_drawn_mask_is_read_by_the_commands_rules():
+    assert gmrf.marked_pixels([[0, 3, 200]]).tolist() == [[False, True, True]]
+    assert gmrf.marked_pixels([[0, 3, 200]], invert=True).tolist() == [[True, True, False]]
+    assert gmrf.marked_pixels([[0, 3, 200]], kind="lossy-drawing").tolist() == [[0, 0, 1]]
+    assert gmrf.marked_pixels([[0, np.nan, -2]], kind="numbers").tolist() == [[0, 0, 1]]
+    assert gmrf.marked_pixels([[[9, 0], [0, 40]]], opaque=255).tolist() == [[0, 1]]
+    assert gmrf.marked_pixels([[0, 1]], colour_table=[[0, 0, 9], [0, 0, 0]]).tolist() == [[1, 0]]
+
+
+def test_holes_grow_and_no_data_is_always_filled():
+    ramp = [[10, 20, 30, 40, 50, 60, 70]]
+    image = np.array([[10, 20, 99, 99, 99, 60, 70]], np.float32)
+    assert_close(gmrf.inpaint(image, [[0, 0, 0, 1, 0, 0, 0]], grow=1, prior="membrane").mean, ramp)
+    image[0, 2:4] = -3.4e38, np.nan
+    fill = gmrf.inpaint(image, [[0, 0, 0, 0, 1, 0, 0]], no_data=-3.4e38, prior="membrane")
+    assert_close(fill.mean, ramp)
+
+
+def test_erased_pixels_come_out_opaque_and_other_transparency_stays():
+    fill = gmrf.inpaint([[[10, 128], [99, 0], [30, 255]]], opaque=255, prior="membrane")
+    assert_close(fill.mean, [[[10, 128], [20, 255], [30, 255]]])
+    fill = gmrf.inpaint([[[10, 0], [99, 0], [30, 255]]], [[0, 1, 0]], opaque=255, prior="membrane")
+    assert_close(fill.mean, [[[10, 0], [20, 0], [30, 255]]])

@@ -39,7 +39,7 @@ from gmrf._records import (
     Prediction,
     Trial,
 )
-from gmrf._workflows import inpaint
+from gmrf._workflows import inpaint, marked_pixels
 
 __version__: str = _core.version()
 
@@ -76,6 +76,7 @@ __all__ = [
     "areal",
     "inpaint",
     "krige",
+    "marked_pixels",
     "models",
     "unwrap_longitudes",
 ]

@@ -147,15 +147,17 @@ def row_by_row(value: ArrayLike, name: str, columns: int) -> NDArray[Any]:
     return array.ravel()
 
 
-def image_and_mask(image: ArrayLike, missing: ArrayLike | None) -> tuple[Floats, NDArray[np.uint8]]:
-    """A copy of the image, row by row, and 1 at each pixel that is missing."""
-    pixels = np.array(_numbers(image, "image"), np.float64, order="C")
+def image_copy(image: ArrayLike, name: str) -> Floats:
+    """A copy of the image, row by row."""
+    pixels = np.array(_numbers(image, name), np.float64, order="C")
     if pixels.ndim not in (2, 3):
-        raise InvalidInput(f"image must have two or three axes, but has shape {pixels.shape}")
-    if missing is None:
-        mask = np.isnan(np.atleast_3d(pixels)).any(axis=2)
-    else:
-        mask = _numbers(missing, "missing") != 0
+        raise InvalidInput(f"{name} must have two or three axes, but has shape {pixels.shape}")
+    return pixels
+
+
+def mask_of(missing: ArrayLike, pixels: Floats) -> NDArray[np.uint8]:
+    """1 at each of the pixels that is missing."""
+    mask = _numbers(missing, "missing") != 0
     if mask.shape != pixels.shape[:2]:
         raise InvalidInput(f"missing has shape {mask.shape}, but the image has {pixels.shape}")
-    return pixels, np.ascontiguousarray(mask, np.uint8)
+    return np.ascontiguousarray(mask, np.uint8)

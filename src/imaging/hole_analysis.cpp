@@ -1,9 +1,13 @@
-#include "imaging/layout.hpp"
+#include "imaging/hole_analysis.hpp"
 
 #include <bit>
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
+
+/// Analysing holes in this share of the pixels takes a few times as long as decoding a picture.
+constexpr double most_early_share = 0.05;
 
 Neighbours reach_of(InpaintPrior kind) {
   const int steps = kind == InpaintPrior::membrane ? 1 : kind == InpaintPrior::thin_plate ? 2 : 4;
@@ -43,13 +47,20 @@ std::shared_ptr<const Pattern> make_pattern(const Holes& holes, Neighbours reach
 
 }  // namespace
 
-HoleLayout::HoleLayout(Holes unknown, InpaintPrior kind, const Options& options, Tasks& tasks)
+HoleAnalysis::HoleAnalysis(Holes unknown, InpaintPrior kind, const Options& options, Tasks& tasks)
     : holes(std::move(unknown)), prior(kind), reach(reach_of(kind)) {
-  require_memory("filling " + std::to_string(holes.size()) + " pixels",
+  require_memory(formatted("filling {} pixels", holes.size()),
                  1.0 * sizeof(Node) * std::popcount(reach) * holes.size(), options);
   Options planned = options;
   if (kind == InpaintPrior::adaptive) planned.expected_factorisations = 1 + adaptive_rounds;
   structure = analyse(make_pattern(holes, reach, tasks), planned, tasks);
+}
+
+std::optional<HoleAnalysis> analyse_early(const Mask& marked, Index height, Index width,
+                                          const InpaintSettings& settings, const Options& options) {
+  if (settings.noise > 0 || count_marked(marked) > most_early_share * marked.size()) return {};
+  Tasks tasks(options);
+  return HoleAnalysis({height, width, marked, tasks}, settings.prior, options, tasks);
 }
 
 }  // namespace gmrf
