@@ -99,9 +99,9 @@ void check_complete(const io::Table& table, const std::vector<Buffer<double>>& c
 ArealResult fit_table(const Graph& graph, const std::vector<Index>& regions, const io::Table& table,
                       const ArealArguments& arguments, const ArealSettings& settings,
                       Monitor& monitor) {
-  Tasks tasks(settings.options);
   const std::vector<std::string> names = numeric_columns(arguments);
-  const std::vector<Buffer<double>> columns = table.numbers(names, tasks);
+  std::vector<Buffer<double>> columns;
+  for (const std::string& name : names) columns.push_back(table.numbers(name));
   const std::size_t first_covariate = names.size() - arguments.covariates.size();
   check_complete(table, columns, names, first_covariate);
   if (settings.family != Family::gaussian && std::ranges::count(columns[0], 0.0) > 0 &&
@@ -161,9 +161,14 @@ void run_areal(const ArealArguments& arguments, const Options& options) {
   const io::GraphFile graph_file(graph_text);
   const Graph graph(graph_file.neighbours());
   if (graph.edges() == 0) graph_text.refuse("no region has a neighbour");
-  std::vector<std::string> names = numeric_columns(arguments);
-  if (!arguments.id.empty()) names.push_back(arguments.id);
-  const io::Table table = io::Table::with_header(io::TextFile(arguments.data), names);
+  Tasks tasks(options);
+  const io::Table table = io::Table::of_data(io::TextFile(arguments.data),
+                                             {arguments.value,
+                                              numeric_columns(arguments),
+                                              {arguments.id},
+                                              arguments.missing,
+                                              arguments.id.empty() ? graph.size() : 0},
+                                             tasks);
   const ArealResult result =
       fit_table(graph, join(graph_file, table, arguments), table, arguments, settings, monitor);
 
@@ -176,7 +181,6 @@ void run_areal(const ArealArguments& arguments, const Options& options) {
     columns.insert(columns.end(),
                    {{"risk", result.risk.data()}, {"p_exceed", result.p_exceed.data()}});
   }
-  Tasks tasks(options);
   io::write_extended_table(output, table, columns, tasks);
   if (report != nullptr) {
     write_report(*report, {result.fit.log_likelihood(),

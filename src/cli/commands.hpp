@@ -18,6 +18,7 @@ struct SolveArguments {
   std::string linear;
   std::string fix;
   std::string observe;
+  std::vector<std::string> missing;
   bool sum_to_zero = false;
   Index samples = 0;
   std::uint64_t seed = 0;
@@ -35,6 +36,7 @@ struct ArealArguments {
   std::string graph;
   std::string data;
   std::string value;
+  std::vector<std::string> missing;
   std::string id;
   std::vector<std::string> covariates;
   std::string expected;
@@ -62,6 +64,7 @@ struct KrigeArguments {
   std::string x;
   std::string y;
   std::string value;
+  std::vector<std::string> missing;
   std::vector<std::string> covariates;
   std::string time;
   bool sphere = false;

@@ -70,6 +70,15 @@ inline void add_shared_options(CLI::App& command, Options& options) {
       ->type_name("SIZE");
 }
 
+inline void add_missing(CLI::App& command, std::vector<std::string>& codes) {
+  command
+      .add_option("--missing", codes,
+                  "What stands for a missing value, such as -9999; none says that such numbers "
+                  "are real")
+      ->type_name("CODE")
+      ->allow_extra_args(false);
+}
+
 inline void add_solve_options(CLI::App& command, SolveArguments& arguments) {
   add_file(command, "precision", arguments.precision,
            "The precision matrix, in Matrix Market format")
@@ -84,6 +93,7 @@ inline void add_solve_options(CLI::App& command, SolveArguments& arguments) {
       ->excludes(mean);
   add_file(command, "--fix", arguments.fix, "Rows of node,value: nodes that are known exactly");
   add_file(command, "--observe", arguments.observe, "Rows of node,value,sd: noisy measurements");
+  add_missing(command, arguments.missing);
   command.add_flag("--sum-to-zero", arguments.sum_to_zero,
                    "Each connected component of the matrix sums to zero");
   add_count(command, "--samples", arguments.samples, "Draw this many samples");

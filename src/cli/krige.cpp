@@ -66,13 +66,13 @@ PlaceTable read_places(const std::string& path, const KrigeArguments& arguments,
   std::vector<std::string> names{arguments.x, arguments.y};
   if (has_time) names.push_back(arguments.time);
   names.append_range(arguments.covariates);
+  const io::TableRequest request{has_values ? arguments.value : "", names, {}, arguments.missing};
   if (has_values) names.push_back(arguments.value);
-  io::Table table = io::Table::with_header(io::TextFile(path), names);
-  const std::vector<Buffer<double>> columns = table.numbers(names, tasks);
-  auto next = columns.begin();
+  io::Table table = io::Table::of_data(io::TextFile(path), request, tasks);
+  auto next = names.begin();
   const auto take = [&](std::size_t count) {
     std::vector<double> matrix;
-    while (count-- > 0) matrix.append_range(*next++);
+    while (count-- > 0) matrix.append_range(table.numbers(*next++));
     return owning_matrix(std::move(matrix), table.rows());
   };
   const MatrixView points = take(2);

@@ -68,6 +68,7 @@ void add_areal(CLI::App& app, ArealArguments& arguments, Options& options) {
   add_column(command, "--id", arguments.id,
              "The region of each row (default: the rows are in order)");
   add_covariates(command, arguments.covariates);
+  add_missing(command, arguments.missing);
   add_choice(command, "--model", arguments.model,
              {{"bym2", ArealModel::bym2},
               {"icar", ArealModel::icar},
@@ -145,6 +146,7 @@ void add_krige(CLI::App& app, KrigeArguments& arguments, Options& options) {
            "CSV of the rows with mean,sd,predictive_sd; - is standard output")
       ->required();
   add_covariates(command, arguments.covariates);
+  add_missing(command, arguments.missing);
   add_column(command, "--time", arguments.time, "When it was measured, as a number");
   command.add_flag("--sphere", arguments.sphere, "The coordinates are degrees on the globe");
   CLI::Option* at =

@@ -13,7 +13,7 @@ void run_marginal(const MarginalArguments& arguments, const Options& options) {
   const Field field =
       make_field(read_precision(arguments.precision, options),
                  [&](const SymmetricView& precision) { return Field(precision, options); });
-  const Buffer<Index> keep = read_nodes(arguments.keep, field.size(), options);
+  const Buffer<Index> keep = NodeReader{field.size(), options}.nodes(arguments.keep);
   try {
     const SparseView schur = field.marginal(keep, monitor.progress()).precision_view();
     monitor.enter(Stage::write);

@@ -1,47 +1,51 @@
-// The tables that go with a precision matrix. Their nodes count from 1, and here from 0.
-// Each reader throws InvalidInput with the file and line.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gmrf/support/options.hpp"
-#include "gmrf/support/types.hpp"
 #include "io/tables/table.hpp"
-#include "support/memory.hpp"
 
 namespace gmrf::cli {
 
 struct NodeData {
   Buffer<Index> nodes;
   Buffer<double> values;
-  Buffer<double> deviations;
+  Buffer<double> deviations = {};
 };
 
-/// A value for each of `size` nodes, from a table or a Matrix Market column. The table's column
-/// may be headed `name`.
-[[nodiscard]] Buffer<double> read_values(const std::string& path, const std::string& name,
-                                         Index size, const Options& options);
+/// A table's nodes and values, row by row. There are no nodes if its rows are the nodes in order.
+struct NodeTable : NodeData {
+  io::Table table;
+};
 
-/// Rows of node,value. A node may be repeated with the same value.
-[[nodiscard]] NodeData read_fixes(const std::string& path, Index size, const Options& options);
+/// Reads the tables that go with a precision matrix. Their nodes count from 1, and here from 0.
+/// Each call throws InvalidInput with the file and line.
+struct NodeReader {
+  Index size;  ///< The number of nodes.
+  Options options;
+  std::vector<std::string> missing = {};  ///< The words of --missing.
+  io::Share share = {};
 
-/// Rows of node,value,sd, without those that have no value.
-[[nodiscard]] NodeData read_observations(const std::string& path, Index size,
-                                         const Options& options, io::Share share = {});
+  /// A value for each node, from a Matrix Market column or a table whose column may be headed
+  /// `name`.
+  [[nodiscard]] Buffer<double> values(const std::string& path, const std::string& name) const;
 
-/// Rows of different nodes.
-[[nodiscard]] Buffer<Index> read_nodes(const std::string& path, Index size, const Options& options);
+  /// Rows of node,value. A node may be repeated with the same value.
+  [[nodiscard]] NodeData fixes(const std::string& path) const;
 
-// The steps of those readers, for one that holds only a share of the rows.
+  /// Rows of node,value,sd, without those that have no value.
+  [[nodiscard]] NodeData observations(const std::string& path) const;
 
-/// The named columns, in which no value may be missing.
-[[nodiscard]] std::vector<Buffer<double>> complete_columns(const io::Table& table,
-                                                           const std::vector<std::string>& names,
-                                                           const Options& options);
-[[nodiscard]] Buffer<Index> as_nodes(const io::Table& table, const Buffer<double>& column,
-                                     Index size);
-/// `name` if the file has such a column, and otherwise "value".
-[[nodiscard]] std::string value_column(const io::TextFile& file, const std::string& name);
-[[nodiscard]] std::string size_mismatch(Index values, Index size);
+  /// Rows of different nodes.
+  [[nodiscard]] Buffer<Index> nodes(const std::string& path) const;
+
+  /// values() and fixes() without the checks that need more than a share of the rows.
+  [[nodiscard]] NodeTable value_rows(const io::TextFile& file, const std::string& name) const;
+  [[nodiscard]] NodeTable fix_rows(const std::string& path) const;
+
+  /// The complaint about a file that has `count` values.
+  [[nodiscard]] std::string size_mismatch(Index count) const;
+};
 
 }  // namespace gmrf::cli

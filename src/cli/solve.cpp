@@ -5,6 +5,7 @@
 #include "cli/precision_file.hpp"
 #include "cli/report.hpp"
 #include "io/tables/text_writers.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::cli {
 namespace {
@@ -20,14 +21,14 @@ struct Answers {
 /// Every file is read, and so checked, before any work is done on the field.
 Field read_field(const SolveArguments& arguments, const Options& options, Monitor& monitor) {
   const io::MatrixFile file = read_precision(arguments.precision, options);
-  const Index size = file.entries().rows;
+  const NodeReader read{file.entries().rows, options, arguments.missing};
   Buffer<double> vector;
   NodeData fixes;
   NodeData data;
-  if (!arguments.mean.empty()) vector = read_values(arguments.mean, "mean", size, options);
-  if (!arguments.linear.empty()) vector = read_values(arguments.linear, "linear", size, options);
-  if (!arguments.fix.empty()) fixes = read_fixes(arguments.fix, size, options);
-  if (!arguments.observe.empty()) data = read_observations(arguments.observe, size, options);
+  if (!arguments.mean.empty()) vector = read.values(arguments.mean, "mean");
+  if (!arguments.linear.empty()) vector = read.values(arguments.linear, "linear");
+  if (!arguments.fix.empty()) fixes = read.fixes(arguments.fix);
+  if (!arguments.observe.empty()) data = read.observations(arguments.observe);
 
   monitor.enter(Stage::analyse);
   Field field = make_field(file, [&](const SymmetricView& precision) {
@@ -74,7 +75,7 @@ void write_answers(io::OutputFile& file, const Answers& answers, Index samples,
   const double* values = answers.values.data();
   std::vector<io::NamedColumn> columns{{"mean", values}, {"sd", values + size}};
   for (Index s = 1; s <= samples; ++s)
-    columns.push_back({"sample_" + std::to_string(s), values + (s + 1) * size});
+    columns.push_back({formatted("sample_{}", s), values + (s + 1) * size});
   Tasks tasks(options);
   io::write_node_table(file, size, columns, tasks);
   file.close();
@@ -89,7 +90,7 @@ void run_solve(const SolveArguments& arguments, const Options& options) {
   io::OutputFile& table = outputs.add(arguments.output);
   io::OutputFile* report = arguments.report.empty() ? nullptr : &outputs.add(arguments.report);
   const Field field = read_field(arguments, options, monitor);
-  require_memory("drawing " + std::to_string(arguments.samples) + " samples",
+  require_memory(formatted("drawing {} samples", arguments.samples),
                  (field.size() * sizeof(double) + bytes_per_sample) * arguments.samples, options);
   try {
     const Answers answers = answer(field, arguments, monitor);

@@ -3,7 +3,6 @@
 #include <array>
 #include <chrono>
 #include <cmath>
-#include <format>
 #include <map>
 #include <optional>
 #include <ranges>
@@ -11,6 +10,7 @@
 
 #include "gmrf/formula/data_frame.hpp"
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -72,10 +72,9 @@ Column text_column(std::string name, const std::vector<std::string>& cells) {
   Column column{std::move(name), {}, are_dates ? Column::Kind::dates : Column::Kind::categories};
   if (const auto text = std::ranges::find_if(cells, is_text);
       text != cells.end() && (are_dates || starts_with_other_date(*text))) {
-    throw InvalidInput(
-        std::format(R"(the {} "{}" in row {{}} is not a date of the form 2021-12-24)", column.name,
-                    *text),
-        {text - cells.begin()});
+    throw InvalidInput(formatted(R"(the {} "{}" in row {{}} is not a date of the form 2021-12-24)",
+                                 column.name, *text),
+                       {text - cells.begin()});
   }
   if (!are_dates) {
     for (auto& [text, level] : meanings) {
@@ -90,7 +89,7 @@ Column text_column(std::string name, const std::vector<std::string>& cells) {
 
 Column as_times(Column column) {
   if (!column.levels.empty()) {
-    throw InvalidInput(std::format(
+    throw InvalidInput(formatted(
         R"(the column "{}" holds text such as "{}", but a time is a number or a date like 2021-12-24)",
         column.name, column.levels.front()));
   }
@@ -105,15 +104,15 @@ Column as_times(Column column) {
 Column as_times(Column column, Column::Kind kind) {
   if (kind == Column::Kind::dates || !column.levels.empty()) column = as_times(std::move(column));
   if (column.kind == kind) return column;
-  throw InvalidInput(std::format(R"(the column "{}" must hold {}, as the data's times are)",
-                                 column.name, kind == Column::Kind::dates ? "dates" : "numbers"));
+  throw InvalidInput(formatted(R"(the column "{}" must hold {}, as the data's times are)",
+                               column.name, kind == Column::Kind::dates ? "dates" : "numbers"));
 }
 
 std::string date_text(double days) {
   const auto moment =
       std::chrono::sys_seconds(std::chrono::round<std::chrono::seconds>(Days(days)));
   const auto day = std::chrono::floor<std::chrono::days>(moment);
-  return moment == day ? std::format("{:%F}", day) : std::format("{:%FT%T}", moment);
+  return moment == day ? formatted("{:%F}", day) : formatted("{:%FT%T}", moment);
 }
 
 }  // namespace gmrf

@@ -2,13 +2,13 @@
 #include <array>
 #include <cctype>
 #include <cmath>
-#include <format>
 #include <map>
 #include <ranges>
 #include <utility>
 
 #include "gmrf/formula/data_frame.hpp"
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf {
@@ -23,12 +23,12 @@ bool has_response(const VectorView& response, Index row) {
 
 void check_column(const Column& column, Index rows) {
   if (std::ssize(column.values) != rows) {
-    throw InvalidInput(std::format(R"(the column "{}" has {} rows, not {})", column.name,
-                                   column.values.size(), rows));
+    throw InvalidInput(formatted(R"(the column "{}" has {} rows, not {})", column.name,
+                                 column.values.size(), rows));
   }
   const auto is_level = [&](double k) { return !(k < 0 || k >= column.levels.size()); };
   if (column.kind == Column::Kind::categories && !std::ranges::all_of(column.values, is_level)) {
-    throw InvalidInput(std::format(R"(the column "{}" has a value with no level)", column.name));
+    throw InvalidInput(formatted(R"(the column "{}" has a value with no level)", column.name));
   }
 }
 
@@ -50,7 +50,7 @@ std::vector<std::string> observed_levels(const Column& column, const VectorView&
   }
   const Index count = std::ssize(rows_of);
   if (count < 2 || count > std::max(few_levels, rows / 2)) {
-    throw InvalidInput(std::format(
+    throw InvalidInput(formatted(
         R"(the covariate "{}" holds text, so it is categories, but it has {} of them in {} rows)",
         column.name, count, rows));
   }
@@ -60,9 +60,9 @@ std::vector<std::string> observed_levels(const Column& column, const VectorView&
     const std::string_view rare = rows_of[level].size() == 1 ? level : alike->second;
     if (is_new || rows_of[rare].size() > 1) continue;
     throw InvalidInput(
-        std::format(R"(the {} "{}" is only in row {{}}, and may be a slip for "{}"; spell them )"
-                    "alike, or more differently",
-                    column.name, rare, rare == level ? alike->second : level),
+        formatted(R"(the {} "{}" is only in row {{}}, and may be a slip for "{}"; spell them )"
+                  "alike, or more differently",
+                  column.name, rare, rare == level ? alike->second : level),
         {rows_of[rare].front()});
   }
   return std::views::keys(rows_of) | std::ranges::to<std::vector<std::string>>();
@@ -84,7 +84,7 @@ void append_indicators(const Column& column, const std::vector<std::string>& lev
       }
     } else if (has_response(response, row)) {
       throw InvalidInput(
-          std::format(
+          formatted(
               R"(the {} "{}" in row {{}} is in no row with a value, so its effect is unknown)",
               column.name, level),
           {row});
@@ -119,8 +119,8 @@ MatrixView CovariateCoding::expand(const DataFrame& data, const VectorView& resp
     const auto column = std::ranges::find(data, known.name, &Column::name);
     if (column == data.end() || column->kind != known.kind) {
       constexpr std::array kinds{"numbers", "dates", "categories"};
-      throw InvalidInput(std::format(R"(there must be a column "{}" of {}, as in the data)",
-                                     known.name, kinds.at(std::to_underlying(known.kind))));
+      throw InvalidInput(formatted(R"(there must be a column "{}" of {}, as in the data)",
+                                   known.name, kinds.at(std::to_underlying(known.kind))));
     }
     check_column(*column, rows);
     if (known.kind == Column::Kind::categories) {

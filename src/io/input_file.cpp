@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf::io {
@@ -92,6 +93,10 @@ InputFile::InputFile(const std::string& path) : name_(name_of(path)) {
 
 void InputFile::refuse(const std::string& cause) const { throw InvalidInput(name_ + ": " + cause); }
 
+void InputFile::note(const std::string& remark) const {
+  std::fputs(formatted("gmrf: note: {}: {}\n", name_, remark).c_str(), stderr);
+}
+
 TextFile::TextFile(const InputFile& file) : InputFile(decoded(file)), text_(bytes()) {
   if (text_.substr(0, inspected_bytes).find('\0') != std::string_view::npos) {
     refuse(
@@ -116,7 +121,7 @@ Index TextFile::line_of(const char* place) const {
 }
 
 void TextFile::refuse_at(const char* place, const std::string& cause) const {
-  throw InvalidInput(name() + ":" + std::to_string(line_of(place)) + ": " + cause);
+  throw InvalidInput(formatted("{}:{}: {}", name(), line_of(place), cause));
 }
 
 std::string lower_case(std::string_view text) {

@@ -30,6 +30,9 @@ class InputFile {
   /// @throws InvalidInput "name: cause"
   [[noreturn]] void refuse(const std::string& cause) const;
 
+  /// Prints "gmrf: note: name: remark" to standard error.
+  void note(const std::string& remark) const;
+
  private:
   std::string name_;
   std::string_view bytes_;

@@ -56,8 +56,10 @@ BOOST_AUTO_TEST_CASE(means_and_linear_terms_in_every_form) {
   write("h.csv", "0\n0\n4\n");
   write("h.mtx", "%%MatrixMarket matrix array real general\n3 1\n0\n0\n4\n");
   write("mean.csv", "node,mean,sd\n3,3,9\n1,1,9\n2,2,9\n");
-  for (const std::string source : {"--linear h.csv", "--linear h.mtx --backend cholmod",
-                                   "--mean mean.csv", "--linear - <h.csv"}) {
+  write("ids.csv", "mean,Node_ID\n2,2\n3,3\n1,1\n");
+  for (const std::string source :
+       {"--mean ids.csv", "--linear h.csv", "--linear h.mtx --backend cholmod", "--mean mean.csv",
+        "--linear - <h.csv"}) {
     check_solution("t.mtx " + source, {1, 2, 3}, {0.75, 1, 0.75});
     check_close({reported("nodes"), reported("log_determinant")}, {3, std::log(4)});
   }
@@ -76,6 +78,9 @@ BOOST_AUTO_TEST_CASE(fixes_and_observations_on_a_singular_prior) {
   check_solution("path.mtx --observe data.csv", {2, 2, 2}, {2, 3, 4});
   write("gaps.csv", "2,NA,1\n1,1,2\n3,,\n1,3,2\n");
   check_solution("path.mtx --observe gaps.csv", {2, 2, 2}, {2, 3, 4});
+  write("codes.csv", "1,1,2\n2,-999,1\n1,3,2\n");
+  check_refused("solve path.mtx --observe codes.csv -o -", "give --missing -999");
+  check_solution("path.mtx --observe codes.csv --missing -999", {2, 2, 2}, {2, 3, 4});
   write("all.csv", "3,1\n2,2\n1,3\n");
   BOOST_TEST(run("solve t.mtx --fix all.csv --samples 1 -o -") ==
              "node,mean,sd,sample_1\n1,3,0,3\n2,2,0,2\n3,1,0,1\n");
@@ -152,6 +157,7 @@ BOOST_AUTO_TEST_CASE(a_bad_table_is_named_with_its_line) {
   check("--mean", "1\n2\n", "in.csv:2: there are 2 values, but the precision has 3 nodes");
   check("--linear", "1\n2\n3\n4\n5\n", "in.csv:4: there are 5 values");
   check("--mean", "1\nNaN\n3\n", "in.csv:2: the mean is missing or NaN");
+  check("--mean", "rank,mean\n2,5\n3,6\n1,4\n", "in.csv:1: the column \"rank\" numbers the rows");
   check("--fix", "node,value\n4,1\n", "in.csv:2: node 4 is out of range");
   check("--mean", "value\nabout 1\n2\n3\n", "in.csv:2: the value \"about 1\" is not");
   check("--fix", "1,NA\n", "in.csv:1: the value is missing");

@@ -230,10 +230,11 @@ BOOST_AUTO_TEST_CASE(the_cod_surveys_matrices_are_those_of_sdmTMB, *precondition
   BOOST_TEST(difference(matern(mesh)->precision({1, 300}), expected) < 1e-10);
 
   Tasks tasks({});
-  const auto survey = io::Table(io::TextFile(data_path("points/pcod_2011.csv")), {"x", "y"})
-                          .numbers({"x", "y"}, tasks);
-  MatrixXd points(survey[0].size(), 2);
-  for (Index i = 0; i < points.rows(); ++i) points.row(i) << survey[0][i], survey[1][i];
+  const auto survey =
+      io::Table::of_data(io::TextFile(data_path("points/pcod_2011.csv")), {"", {"x", "y"}}, tasks);
+  MatrixXd points(survey.rows(), 2);
+  std::ranges::copy(survey.numbers("x"), &points(0, 0));
+  std::ranges::copy(survey.numbers("y"), &points(0, 1));
   BOOST_TEST(difference(to_eigen(mesh.projection(points)), read_matrix("A")) < 1e-10);
 }
 

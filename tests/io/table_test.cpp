@@ -17,10 +17,10 @@ struct Tables : Folder {
                                           const std::vector<std::string>& names) const {
     Tasks tasks({});
     std::vector<double> all;
-    for (const auto& column :
-         io::Table(io::TextFile(write("t.csv", text)), names).numbers(names, tasks)) {
-      all.insert(all.end(), column.begin(), column.end());
-    }
+    const io::TextFile file(write("t.csv", text));
+    const io::Table table(file, io::find_shape(file, names, io::TableKind::nodes),
+                          {names.back(), names}, tasks);
+    for (const std::string& name : names) all.append_range(table.numbers(name));
     return all;
   }
 
@@ -28,7 +28,27 @@ struct Tables : Folder {
                      const std::string& message) const {
     BOOST_TEST(mentions(refusal([&] { static_cast<void>(cells(text, names)); }), message));
   }
+
+  [[nodiscard]] io::Table data(const std::string& text, const io::TableRequest& request) const {
+    Tasks tasks({});
+    return io::Table::of_data(io::TextFile(write("t.csv", text)), request, tasks);
+  }
+
+  /// The response of a table of data, with 0 for NaN.
+  [[nodiscard]] std::vector<double> response(const std::string& text,
+                                             const io::TableRequest& request = {"v"}) const {
+    std::vector<double> values(std::from_range, data(text, request).numbers(request.response));
+    std::ranges::replace_if(values, [](double value) { return std::isnan(value); }, 0);
+    return values;
+  }
+
+  void check_data_refused(const std::string& text, const std::string& message,
+                          const io::TableRequest& request = {"v"}) const {
+    BOOST_TEST(mentions(refusal([&] { static_cast<void>(response(text, request)); }), message));
+  }
 };
+
+using Numbers = std::vector<double>;
 
 const std::vector<std::string> pair{"node", "value"};
 
@@ -104,7 +124,7 @@ BOOST_AUTO_TEST_CASE(a_table_may_have_no_rows) {
 }
 
 BOOST_AUTO_TEST_CASE(missing_cells_are_nan) {
-  const std::vector<double> all = cells("1,NA\n2,\n3\n4,#N/A\n5,6\n", pair);
+  const std::vector<double> all = cells("1,NA\n2,\n3,null\n4,#N/A\n5,6\n", pair);
   for (int row = 0; row < 4; ++row) BOOST_TEST(std::isnan(all.at(5 + row)));
   BOOST_TEST(all.at(9) == 6);
   BOOST_TEST(cells("1,\n2,6\n", pair).at(3) == 6);
@@ -127,7 +147,7 @@ BOOST_AUTO_TEST_CASE(faults_and_ambiguities_are_named_with_their_line) {
   check_refused("1,2,3\n", pair, "t.csv:1: expected the columns node,value");
   check_refused("node,value\n1,2\n2,3,5\n", pair, "t.csv:3: this row has 3 cells");
   check_refused("node,value\n1,2,5\n2,3,5\n", pair, "t.csv:2: this row has 3 cells");
-  check_refused("node,value,Value\n1,2,3\n", pair, "t.csv:1: 2 columns are named \"value\"");
+  check_refused("node,VALUE,Value\n1,2,3\n", pair, "t.csv:1: 2 columns are named \"value\"");
   check_refused("node,value\n1,\"2\n", pair, "t.csv:2: a quotation mark is never closed");
   check_refused("node,value\n1,\"1,250\"\n", pair, "t.csv:2: the comma in \"1,250\" may be");
   check_refused("1;1.250\n2;2,5\n", pair,
@@ -139,14 +159,87 @@ BOOST_AUTO_TEST_CASE(faults_and_ambiguities_are_named_with_their_line) {
   check_refused("site,node,value\n#1,1,2\nA,2,3\n", pair, "t.csv:2: \"#1,1,2\" may be a row or");
   check_refused("site,node,value\nA,1,2\nB,2,3\nTotal,3,5\n", pair,
                 "t.csv:4: this row is the total");
-  check_refused("some words\n", pair, "t.csv:1: expected numbers");
+  check_refused("some words\n", pair, "t.csv:1: expected the columns");
   check_refused("1,5\n2,5\n", {"value"}, "t.csv:1: expected the column value");
   check_refused("Means for May\n1,10\n2,20\n", {"value"}, "t.csv:2: expected the column value");
-  check_refused("node\n1 3\n", {"node"}, "t.csv:2: this row has 2 cells");
+  check_refused("node\n1 3\n", {"node"}, "t.csv:2: the node \"1 3\"");
   check_refused("node;value;month\n1;1.250;05.2024\n", pair, "t.csv:2: the point in \"1.250\"");
   check_refused("node\tvalue\tplots\n1\t1,250\t1,2\n", pair, "t.csv:2: the comma in \"1,250\"");
   check_refused("node,value,site\n1,5,\"Old\n2,6,b\n3,7,\"New\n", pair,
                 "t.csv:2: a quotation mark is not closed");
+}
+
+BOOST_AUTO_TEST_CASE(the_header_is_the_line_that_names_the_columns_and_fits_the_rows) {
+  for (const char* text :
+       {"Run 3\nx\tv\tw\n1\t4\t9\n2\t\t9\n3\t6\n", "3,3\nx,v,w\n1,4,9\n2,,9\n3,6,9\n",
+        "# x, v\n1 4\n2 NA\n3 6\n", "# x v\nv,x\n4,1\n,2\n6,3\n",
+        "s\tx\tv\tw\nA\t1\t4\t9\nPlot 2\t2\t\t9\n####\t3\t6\t9\n",
+        "\"x\",\"v\",\"note\"\n\"1\",1,4,\n\"2\",2,,\n\"3\",3,6,\n"}) {
+    BOOST_TEST_CONTEXT(text) BOOST_TEST(response(text, {"v", {"x"}}) == (Numbers{4, 0, 6}));
+  }
+  check_data_refused("A,1\ns,v\nB,2\n", "t.csv:1: \"A,1\" reads as a row");
+  check_data_refused("s,v\nA,1\ns,v\nB,2\n", "t.csv:3: this is a second header");
+  check_data_refused("s,2020\nA,1\ns,2020\n", "t.csv:3: this is a second header", {"2020"});
+  check_data_refused("s,v\nA,1\nsee sheet 2\n", "t.csv:3: this row has 1 cell,");
+  check_data_refused("s v w\nA 1 2\nB 3\n", "t.csv:3: this row has 2 cells");
+  check_data_refused("a;v;b,v\n1;2;3,4\n", "may be separated by");
+  check_data_refused("s\tv\nA\t2.050\nB\t870\n", "t.csv:2: the point in \"2.050\" may be");
+}
+
+BOOST_AUTO_TEST_CASE(columns_may_be_given_by_position) {
+  const io::TableRequest third{"3", {"1", "2"}};
+  BOOST_TEST(response("9 8 7\n1 2 3\n", third) == (Numbers{7, 3}));
+  BOOST_TEST(response("3,1,2\n5,5,4\n", third) == (Numbers{2, 4}));
+  BOOST_TEST(response("a,b,c\n5,5,4\n", third) == Numbers{4});
+  BOOST_TEST(response("id,1,2,3\n9,5,6,7\n", third) == Numbers{7});
+  check_data_refused("1,2,3\n5,5,4\n", "may be a header or a row", third);
+  check_data_refused("1 2\n3 4\n", "give each column's position");
+}
+
+BOOST_AUTO_TEST_CASE(sums_and_means_are_a_footer_unless_chance_explains_them) {
+  const std::string rows = "s,x,v,year\nA,17,2,2020\nB,45,9,2020\nC,83,7,2020\nD,64,2,2020\n";
+  const io::TableRequest request{"v", {"x", "year"}};
+  for (const char* footer : {"Razem,209,20,8080\n", "Razem,,20,\nŚrednia,52.25,5.00,2020\n",
+                             "Średnia,52.25,5.00,2020\n", "Average,52,5,2020\n"}) {
+    BOOST_TEST_CONTEXT(footer)
+    BOOST_TEST(response(rows + footer, request) == (Numbers{2, 9, 7, 2}));
+  }
+  BOOST_TEST(response(rows + "E,30,5,2020\n").size() == 5);
+  BOOST_TEST(response(rows + "Centre,52.25,,2020\n", request).size() == 5);
+  check_data_refused(rows + "Total,0,20,0\n", "t.csv:6: this row is the total", request);
+  check_data_refused(rows + "Razem,209,20,0\nMax,83,9,0\n", "t.csv:6: this row is", request);
+}
+
+BOOST_AUTO_TEST_CASE(a_code_for_a_missing_value_must_be_declared_or_denied) {
+  for (const std::string code :
+       {"-9999", "-999.0", "-99.9", "9999", "1e20", "9.96921e36", "-32768"}) {
+    const std::string text = "v\n12\n" + code + "\n15\n";
+    check_data_refused(text, "t.csv:3: the v ");
+    BOOST_TEST(response(text, {.response = "v", .missing = {code}}) == (Numbers{12, 0, 15}));
+    BOOST_TEST(response(text, {.response = "v", .missing = {"none"}})[1] == std::stod(code));
+  }
+  BOOST_TEST(response("v\n1\nND\n", {.response = "v", .missing = {"ND"}}) == (Numbers{1, 0}));
+  for (const char* text : {"v\n1003\n999\n1002\n", "v\n-700\n-999\n40\n", "v\n1\n5000\n2\n"}) {
+    BOOST_TEST(response(text).size() == 3);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(empty_rows_count_only_where_order_needs_them) {
+  const std::string text = "v,e\n3,1\n,\n4,1\n,\n,\n";
+  BOOST_TEST(response(text) == (Numbers{3, 4}));
+  BOOST_TEST(response(text, {.response = "v", .ordered_rows = 3}) == (Numbers{3, 0, 4}));
+  BOOST_TEST(response(text, {.response = "v", .ordered_rows = 4}) == (Numbers{3, 4}));
+}
+
+BOOST_AUTO_TEST_CASE(a_column_is_what_most_of_its_cells_are) {
+  const io::Table table =
+      data("d,c,n,e\n1970-01-03,wood,1,a\nNA,7,about 2,#REF!\n1970-02-01,bog,3,b\n",
+           {"", {"d", "c", "n", "e"}});
+  BOOST_TEST(table.column("d").values[2] == 31);
+  BOOST_TEST(table.column("c").levels == (std::vector<std::string>{"7", "bog", "wood"}));
+  for (const char* name : {"n", "e"}) {
+    BOOST_TEST(mentions(refusal([&] { static_cast<void>(table.column(name)); }), "t.csv:3: "));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_written_table_reads_back_exactly) {
@@ -172,10 +265,10 @@ BOOST_AUTO_TEST_CASE(a_written_table_reads_back_exactly) {
 BOOST_AUTO_TEST_CASE(a_table_with_a_header_is_repeated_as_plain_csv) {
   Tasks tasks({});
   const auto repeated = [&](const std::string& text) {
-    const io::Table table = io::Table::with_header(io::TextFile(write("t.csv", text)), {"x"});
+    const io::Table table = io::Table::of_data(io::TextFile(write("t.csv", text)), {"x"}, tasks);
     io::Outputs outputs;
     io::write_extended_table(outputs.add(path("out.csv")), table,
-                             {{"sd", table.numbers({"x"}, tasks)[0].data()}}, tasks);
+                             {{"sd", table.numbers("x").data()}}, tasks);
     outputs.commit();
     return read("out.csv");
   };

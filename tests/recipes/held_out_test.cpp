@@ -16,10 +16,12 @@ namespace {
 
 MatrixXd read_columns(const std::string& file, const std::vector<std::string>& names) {
   Tasks tasks({});
-  const io::Table table(io::TextFile(data_path("points/" + file)), names);
-  const auto columns = table.numbers(names, tasks);
-  return MatrixXd::NullaryExpr(table.rows(), std::ssize(names),
-                               [&](Index i, Index j) { return columns[j][i]; });
+  const auto table =
+      io::Table::of_data(io::TextFile(data_path("points/" + file)), {"", names}, tasks);
+  MatrixXd columns(table.rows(), std::ssize(names));
+  for (Index j = 0; j < columns.cols(); ++j)
+    std::ranges::copy(table.numbers(names[j]), &columns(0, j));
+  return columns;
 }
 
 /// Deals the rows at random into `folds` parts, and predicts each of the first `used` from the

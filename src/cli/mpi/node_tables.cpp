@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "cli/mpi/matrix_files.hpp"
-#include "cli/node_files.hpp"
 #include "io/matrices/matrix_market_header.hpp"
 #include "io/tables/text_writers.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::distributed {
 namespace {
@@ -16,47 +16,27 @@ namespace {
 /// The most text in one message to the writing rank.
 constexpr Index block_bytes = Index{1} << 22;
 
-/// A rank's rows of a table with a value for each of some nodes.
-struct NodeRows {
-  std::optional<io::Table> table;
-  Buffer<Index> nodes;  ///< Empty if the table has no such column.
-  Buffer<double> values;
-
-  /// `expected` ends with the column of values.
-  void read(const io::TextFile& file, const std::vector<std::string>& expected, io::Share share,
-            Index size, const Options& options) {
-    table.emplace(file, expected, share);
-    std::vector<std::string> names{expected.back()};
-    if (table->has_column("node")) names.emplace_back("node");
-    std::vector<Buffer<double>> columns = cli::complete_columns(*table, names, options);
-    values = std::move(columns[0]);
-    if (columns.size() > 1) nodes = cli::as_nodes(*table, columns[1], size);
-  }
-
-  /// Refuses the last line of all ranks' that has `node`.
-  [[noreturn]] void refuse_node(const Ranks& ranks, Index node, const std::string& cause) const {
-    const Index row = nodes.rend() - std::find(nodes.rbegin(), nodes.rend(), node) - 1;
-    const auto line = static_cast<Index>(ranks.maximum(row >= 0 ? table->line(row) : 0));
-    throw InvalidInput(table->file().name() + ":" + std::to_string(line) + ": " + cause);
-  }
-};
+/// Refuses the last line of all ranks' that has `node`.
+[[noreturn]] void refuse_node(const Ranks& ranks, const cli::NodeTable& rows, Index node,
+                              const std::string& cause) {
+  const auto last = std::ranges::find_last(rows.nodes, node);
+  const double line = last.empty() ? 0 : rows.table.line(last.begin() - rows.nodes.begin());
+  throw InvalidInput(
+      formatted("{}:{:.0f}: {}", rows.table.file().name(), ranks.maximum(line), cause));
+}
 
 Handle<Vec> read_table_column(Mat precision, const std::string& path, const std::string& name,
-                              const Options& options) {
+                              const cli::NodeReader& reader) {
   const Ranks ranks = Ranks::of(precision);
-  const Index size = row_count(precision);
-  NodeRows rows;
-  ranks.together([&] {
-    const io::TextFile file(path);
-    rows.read(file, {cli::value_column(file, name)}, share_of(ranks), size, options);
-  });
-  const std::vector<Index> counts = ranks.gather(std::ssize(rows.values));
+  std::optional<cli::NodeTable> rows;
+  ranks.together([&] { rows = reader.value_rows(io::TextFile(path), name); });
+  const std::vector<Index> counts = ranks.gather(std::ssize(rows->values));
   const Index total = std::reduce(counts.begin(), counts.end());
-  if (total != size) rows.table->file().refuse(cli::size_mismatch(total, size));
+  if (total != reader.size) rows->table.file().refuse(reader.size_mismatch(total));
 
-  Buffer<PetscInt> places(rows.nodes.begin(), rows.nodes.end());
-  if (!rows.table->has_column("node")) {
-    places.resize(rows.values.size());
+  Buffer<PetscInt> places(rows->nodes.begin(), rows->nodes.end());
+  if (places.empty()) {
+    places.resize(rows->values.size());
     std::iota(places.begin(), places.end(),
               std::reduce(counts.begin(), counts.begin() + ranks.rank()));
   }
@@ -67,16 +47,16 @@ Handle<Vec> read_table_column(Mat precision, const std::string& path, const std:
   double listings = 0;
   check(VecMax(result, &node, &listings));
   if (listings > 1) {
-    rows.refuse_node(ranks, node, "node " + std::to_string(node + 1) + " is listed twice");
+    refuse_node(ranks, *rows, node, formatted("node {} is listed twice", node + 1));
   }
-  send_to_owners(links, rows.values.data(), MPI_REPLACE, result);
+  send_to_owners(links, rows->values.data(), MPI_REPLACE, result);
   return result;
 }
 
 Handle<Vec> read_matrix_column(const Ranks& ranks, const std::string& path) {
   const Handle<Mat> matrix = read_matrix(ranks, path);
   if (column_count(matrix) != 1) {
-    throw InvalidInput(path + ": expected one column, not " + std::to_string(column_count(matrix)));
+    throw InvalidInput(formatted("{}: expected one column, not {}", path, column_count(matrix)));
   }
   Handle<Vec> column = zeros(matrix);
   check(MatGetRowSum(matrix, column));
@@ -117,40 +97,35 @@ std::string receive_block(const Ranks& ranks, int source) {
 }  // namespace
 
 Handle<Vec> read_values(Mat precision, const std::string& path, const std::string& name,
-                        const Options& options) {
+                        const cli::NodeReader& reader) {
   const Ranks ranks = Ranks::of(precision);
   const bool is_binary = is_petsc_binary(path);
   if (!is_binary && !io::is_matrix_market(io::TextFile(path))) {
-    return read_table_column(precision, path, name, options);
+    return read_table_column(precision, path, name, reader);
   }
   Handle<Vec> values =
       is_binary ? read_binary_vector(ranks, path) : read_matrix_column(ranks, path);
   PetscInt size = 0;
   check(VecGetSize(values, &size));
-  if (size != row_count(precision)) {
-    throw InvalidInput(path + ": " + cli::size_mismatch(size, row_count(precision)));
-  }
+  if (size != reader.size) throw InvalidInput(path + ": " + reader.size_mismatch(size));
   return values;
 }
 
 DistributedField with_fixes(const Ranks& ranks, const DistributedField& field,
-                            const std::string& path, const Options& options) {
-  NodeRows rows;
-  ranks.together([&] {
-    rows.read(io::TextFile(path), {"node", "value"}, share_of(ranks), field.size(), options);
-  });
+                            const std::string& path, const cli::NodeReader& reader) {
+  std::optional<cli::NodeTable> rows;
+  ranks.together([&] { rows = reader.fix_rows(path); });
   try {
-    return field.condition(rows.nodes, rows.values);
+    return field.condition(rows->nodes, rows->values);
   } catch (const InvalidInput& error) {
-    rows.refuse_node(ranks, error.places().at(0), error.message(1));
+    refuse_node(ranks, *rows, error.places().at(0), error.message(1));
   }
 }
 
 DistributedField with_observations(const Ranks& ranks, const DistributedField& field,
-                                   const std::string& path, const Options& options) {
+                                   const std::string& path, const cli::NodeReader& reader) {
   cli::NodeData data;
-  ranks.together(
-      [&] { data = cli::read_observations(path, field.size(), options, share_of(ranks)); });
+  ranks.together([&] { data = reader.observations(path); });
   return field.observe(data.nodes, data.values, data.deviations);
 }
 

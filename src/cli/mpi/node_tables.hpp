@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/node_files.hpp"
 #include "distributed/petsc.hpp"
 #include "gmrf/distributed/field.hpp"
 #include "io/outputs.hpp"
@@ -14,15 +15,16 @@ namespace gmrf::distributed {
 /// A value for each row of `precision`, from a table whose column may be headed `name`, a Matrix
 /// Market column or a PETSc binary vector.
 [[nodiscard]] Handle<Vec> read_values(Mat precision, const std::string& path,
-                                      const std::string& name, const Options& options);
+                                      const std::string& name, const cli::NodeReader& reader);
 
 /// `field` given the rows of node,value in a file.
 [[nodiscard]] DistributedField with_fixes(const Ranks& ranks, const DistributedField& field,
-                                          const std::string& path, const Options& options);
+                                          const std::string& path, const cli::NodeReader& reader);
 
 /// `field` given the rows of node,value,sd in a file.
 [[nodiscard]] DistributedField with_observations(const Ranks& ranks, const DistributedField& field,
-                                                 const std::string& path, const Options& options);
+                                                 const std::string& path,
+                                                 const cli::NodeReader& reader);
 
 struct NamedVector {
   std::string name;

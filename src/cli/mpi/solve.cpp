@@ -7,7 +7,7 @@
 #include "cli/monitor.hpp"
 #include "cli/mpi/matrix_files.hpp"
 #include "cli/mpi/node_tables.hpp"
-#include "support/messages.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::distributed {
 namespace {
@@ -26,7 +26,7 @@ struct Answers {
   std::string remark;
 };
 
-/// make(), with its complaints laid at the file's door.
+/// make(), with the file's name before the message of any InvalidInput.
 DistributedField blaming(const std::string& path, FunctionRef<DistributedField()> make) {
   try {
     return make();
@@ -36,18 +36,19 @@ DistributedField blaming(const std::string& path, FunctionRef<DistributedField()
 }
 
 DistributedField read_field(const Ranks& ranks, const SolveArguments& arguments) {
-  const Options& options = arguments.variances.tiles;
   const Handle<Mat> precision = read_matrix(ranks, arguments.precision);
   if (row_count(precision) != column_count(precision)) {
-    throw InvalidInput(arguments.precision + ": the precision is not square: it is " +
-                       std::to_string(row_count(precision)) + " by " +
-                       std::to_string(column_count(precision)));
+    throw InvalidInput(formatted("{}: the precision is not square: it is {} by {}",
+                                 arguments.precision, row_count(precision),
+                                 column_count(precision)));
   }
+  const cli::NodeReader reader{row_count(precision), arguments.variances.tiles, arguments.missing,
+                               share_of(ranks)};
   Handle<Vec> mean;
   Handle<Vec> linear;
-  if (!arguments.mean.empty()) mean = read_values(precision, arguments.mean, "mean", options);
+  if (!arguments.mean.empty()) mean = read_values(precision, arguments.mean, "mean", reader);
   if (!arguments.linear.empty()) {
-    linear = read_values(precision, arguments.linear, "linear", options);
+    linear = read_values(precision, arguments.linear, "linear", reader);
   }
   DistributedField field = blaming(arguments.precision, [&] {
     return linear != nullptr ? DistributedField::canonical(precision, linear, arguments.solver)
@@ -57,9 +58,9 @@ DistributedField read_field(const Ranks& ranks, const SolveArguments& arguments)
     const Handle<Mat> root = read_matrix(ranks, arguments.root);
     field = blaming(arguments.root, [&] { return field.with_root(root); });
   }
-  if (!arguments.fix.empty()) field = with_fixes(ranks, field, arguments.fix, options);
+  if (!arguments.fix.empty()) field = with_fixes(ranks, field, arguments.fix, reader);
   if (arguments.observe.empty()) return field;
-  return with_observations(ranks, field, arguments.observe, options);
+  return with_observations(ranks, field, arguments.observe, reader);
 }
 
 void add_deviations(const DistributedField& field, const SolveArguments& arguments,
@@ -80,8 +81,9 @@ void add_deviations(const DistributedField& field, const SolveArguments& argumen
                                  {"core_nodes", variances.core_nodes},
                                  {"halo", variances.halo}};
   if (variances.relative_error <= settings.relative_error) return;
-  answers.remark = "--most-samples ended the sampling when the variances had a relative error of " +
-                   number_text(variances.relative_error, 2);
+  answers.remark = formatted(
+      "--most-samples ended the sampling when the variances had a relative error of {:.2g}",
+      variances.relative_error);
 }
 
 Answers answer(const Ranks& ranks, const DistributedField& field, const SolveArguments& arguments,
@@ -96,7 +98,7 @@ Answers answer(const Ranks& ranks, const DistributedField& field, const SolveArg
   }
   ranks.together([&] {
     require_memory(
-        "drawing " + std::to_string(arguments.samples) + " samples",
+        formatted("drawing {} samples", arguments.samples),
         (bytes_per_value * field.size() / ranks.count() + bytes_per_vector) * arguments.samples,
         arguments.variances.tiles);
   });
@@ -112,7 +114,7 @@ Answers answer(const Ranks& ranks, const DistributedField& field, const SolveArg
   if (!arguments.mean_only && !obstacle) add_deviations(field, arguments, answers);
   monitor.enter(Stage::solve);
   for (Index s = 0; s < arguments.samples; ++s) {
-    answers.columns.push_back({"sample_" + std::to_string(s + 1), field.sample(arguments.seed, s)});
+    answers.columns.push_back({formatted("sample_{}", s + 1), field.sample(arguments.seed, s)});
   }
   return answers;
 }

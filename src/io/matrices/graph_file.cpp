@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/numbers.hpp"
-#include "io/tables/table_layout.hpp"
+#include "io/tables/records.hpp"
 #include "io/words.hpp"
 
 namespace gmrf::io {

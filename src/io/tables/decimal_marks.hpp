@@ -29,6 +29,11 @@ class DecimalMarks {
   /// separator: 05.2024 between semicolons, or 1,2 anywhere else.
   [[nodiscard]] bool is_unusual(char separator) const;
 
+  /// Whether there are points, and each may mark thousands, as in 1.250.
+  [[nodiscard]] bool has_only_doubtful_points() const {
+    return !point_.doubtful.empty() && point_.decimal.empty() && point_.grouping.empty();
+  }
+
   /// The mark of thousands in numbers such as 1,250 and 1.250, or '\0' if theirs is decimal.
   /// Nothing if the file does not show which, or has both decimal marks.
   [[nodiscard]] std::optional<char> thousands(char separator) const;

@@ -1,15 +1,15 @@
 #include "io/tables/table.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
-#include <set>
+#include <ranges>
 #include <utility>
 
 #include "io/first_fault.hpp"
 #include "io/numbers.hpp"
-#include "io/words.hpp"
+#include "io/tables/footer.hpp"
+#include "io/tables/missing_codes.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::io {
 namespace {
@@ -17,208 +17,230 @@ namespace {
 /// A task's share of the rows: about a millisecond of parsing.
 constexpr Index rows_per_task = 8192;
 
-/// A spreadsheet shows a total rounded, so it may differ from the sum by this share.
-constexpr double total_tolerance = 1e-3;
-
-std::optional<double> cell_number(std::string_view cell, char thousands) {
-  if (thousands == '\0') {
-    if (const std::optional<double> value = parse_number(cell)) return value;
-  }
-  return parse_number(ungrouped(cell, thousands));
+/// The request's different names, with the response first.
+std::vector<std::string> names_in(const TableRequest& request, bool with_labels) {
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& name) {
+    if (!name.empty() && !std::ranges::contains(names, name)) names.push_back(name);
+  };
+  add(request.response);
+  std::ranges::for_each(request.columns, add);
+  if (with_labels) std::ranges::for_each(request.labels, add);
+  return names;
 }
 
-bool mentions_total(std::string_view record) {
-  constexpr std::array<std::string_view, 5> labels{"total", "totals", "totale", "sum", "summe"};
-  std::string letters = lower_case(record);
-  std::ranges::replace_if(letters, [](char c) { return c < 'a' || c > 'z'; }, ' ');
-  for (std::string_view rest = letters; !rest.empty();) {
-    if (std::ranges::count(labels, take_word(rest, " ")) > 0) return true;
+enum class Comment { remark, disabled_row, row };
+
+/// What a line that starts with # is. @throws InvalidInput if that cannot be told.
+Comment judge_comment(const TextFile& file, const TableShape& shape, std::string_view record) {
+  const auto is_row = [&](const Cells& cells) {
+    return shape.fits(cells) &&
+           std::ranges::any_of(shape.wanted, [&](std::size_t k) { return is_number(cells[k]); });
+  };
+  const Cells cells = cells_of(record, shape.separator);
+  const Cells uncommented = cells_of(record.substr(1), shape.separator);
+  if (!std::ranges::equal(uncommented, shape.headings) &&
+      std::ranges::is_permutation(uncommented, shape.headings) && is_comment(shape.header)) {
+    file.refuse_at(record.data(), "this is a second header, in another order");
   }
-  return false;
+  if (!is_row(cells)) return is_row(uncommented) ? Comment::disabled_row : Comment::remark;
+  // A spreadsheet shows ##### for a cell that is too narrow.
+  if (cells[0].size() > 2 && cells[0].find_first_not_of('#') == record.npos) return Comment::row;
+  if (record.starts_with("# ") || record.starts_with("##") ||
+      std::ranges::contains(shape.wanted, 0))
+    return Comment::disabled_row;
+  file.refuse_at(record.data(), formatted("{} may be a row or a comment; put its first cell in "
+                                          "quotation marks, or a space after the #",
+                                          excerpt(record)));
 }
 
 }  // namespace
 
-Table::Table(TextFile file, const std::vector<std::string>& expected, Share share)
-    : file_(std::move(file)), layout_(recognise_layout(file_, expected)) {
-  if (!std::ranges::all_of(expected, [&](const std::string& name) { return has_column(name); })) {
-    std::string names;
-    for (const std::string& name : expected) names += (names.empty() ? "" : ",") + name;
-    file_.refuse_at(layout_.first_record.data(),
-                    "expected the column" + std::string(expected.size() > 1 ? "s " : " ") + names +
-                        " but found " + excerpt(layout_.first_record) + "; name " +
-                        (expected.size() > 1 ? "them" : "it") + " so in a header");
+void for_each_row(const TextFile& file, const TableShape& shape,
+                  FunctionRef<bool(const Cells&)> visit) {
+  Cells cells;
+  for (std::string_view rest = shape.body; !rest.empty();) {
+    const std::string_view record = take_record(file, rest);
+    if (!holds_data(record)) continue;
+    split_record(record, shape.separator, cells);
+    cells.resize(shape.headings.size());
+    if (!visit(cells)) return;
   }
-  is_empty_file_ = share.index == 0;
-  for (std::string_view rest = layout_.body; is_empty_file_ && !rest.empty();) {
-    is_empty_file_ = !holds_data(take_record(file_, rest));
-  }
-  find_rows(file_.share_of(layout_.body, share), expected.size());
 }
 
-Table Table::with_header(TextFile file, const std::vector<std::string>& names) {
-  std::set<std::string> expected;
-  for (const std::string& name : names) expected.insert(lower_case(name));
-  Table table(std::move(file));
-  TableLayout& layout = table.layout_;
-  layout = recognise_layout(table.file_, {expected.begin(), expected.end()});
-  table.find_rows(layout.body, 0);
-  if (table.rows() == 0) table.file_.refuse("there are no rows");
-  Cells cells = headings_in(layout.first_record, layout.separator);
-  const bool has_row_names = layout.names.size() == cells.size() + 1 && layout.names[0].empty();
-  if (has_row_names) cells.insert(cells.begin(), "");
-  table.headings_.assign(cells.begin(), cells.end());
-  layout.names.clear();
-  std::string listing;
-  for (const std::string_view cell : cells) {
-    layout.names.push_back(lower_case(cell));
-    if (!cell.empty()) listing += (listing.empty() ? "" : ", ") + excerpt(cell);
+Table::Table(TextFile file, TableShape shape, const TableRequest& request, Tasks& tasks,
+             Share share)
+    : file_(std::move(file)), shape_(std::move(shape)), request_(request) {
+  for (const std::string& name : names_in(request, false)) {
+    columns_.push_back({name, position(name)});
   }
-  for (const std::string& name : names) {
-    if (table.has_column(lower_case(name))) continue;
-    table.file_.refuse_at(layout.first_record.data(),
-                          "there is no column " + excerpt(name) + " among " + listing);
+  Cells empty_rows = find_rows(file_.share_of(shape_.body, share));
+  parse(tasks);
+  thousands_ = find_thousands();
+  if (thousands_ != '\0') parse(tasks);
+  // A spreadsheet's sums may have counted the codes for missing values, or not.
+  if (share.count == 1) drop_footer();
+  if (blank_codes() && share.count == 1) drop_footer();
+  restore_empty_rows(std::move(empty_rows), request.ordered_rows, tasks);
+
+  for (const ParsedColumn& column : columns_) {
+    if (!has_codes(column) || std::ranges::contains(request.missing, "none")) continue;
+    const std::optional<Index> row = find_missing_code(column.values);
+    if (!row) continue;
+    if (share.count > 1) {
+      static_cast<void>(Table(file_, shape_, request, tasks));  // Only all the rows can tell.
+      continue;
+    }
+    refuse(*row, formatted("the {0} {1} lies far from all others, like a code for a missing "
+                           "value; give --missing {1} if it is one, or --missing none",
+                           column.name, column.values[*row]));
   }
-  table.used_ = names;
+}
+
+Table Table::of_data(const TextFile& file, const TableRequest& request, Tasks& tasks) {
+  Table table(file, find_shape(file, names_in(request, true), TableKind::data), request, tasks);
+  if (table.rows() == 0) file.refuse("there are no rows");
   return table;
 }
 
-void Table::find_rows(std::string_view text, std::size_t numeric_columns) {
+Cells Table::find_rows(std::string_view text) {
   const Index lines = std::ranges::count(text, file_.newline()) + 1;
-  require_memory("reading " + file_.name(), lines * sizeof(std::string_view), {});
+  require_memory("reading " + file_.name(),
+                 lines * (sizeof(std::string_view) + columns_.size() * sizeof(double)), {});
   rows_.reserve(lines);
-  const bool may_have_labels = layout_.names.size() > numeric_columns;
+  Cells empty_rows;
+  Index disabled_rows = 0;
   while (!text.empty()) {
     const std::string_view record = take_record(file_, text);
     if (holds_data(record)) {
+      if (record == shape_.header) file_.refuse_at(record.data(), "this is a second header");
       rows_.push_back(record);
-    } else if (may_have_labels) {
-      check_comment(record);
+    } else if (is_comment(record)) {
+      const Comment comment = judge_comment(file_, shape_, record);
+      if (comment == Comment::row) rows_.push_back(record);
+      if (comment == Comment::disabled_row) ++disabled_rows;
+    } else if (request_.ordered_rows > 0 && record.data() != shape_.body.data() &&
+               (!trimmed(record).empty() || shape_.headings.size() == 1)) {
+      empty_rows.push_back(record);
     }
   }
-}
-
-void Table::check_comment(std::string_view record) const {
-  if (record.size() < 2 || record[0] != '#' || is_blank(record[1]) || record[1] == '#') return;
-  Cells cells;
-  split_record(record, layout_.separator, cells);
-  const auto is_number = [](std::string_view cell) { return cell_number(cell, '\0').has_value(); };
-  if (std::ranges::none_of(cells, is_number)) return;
-  file_.refuse_at(record.data(), excerpt(record) +
-                                     " may be a row or a comment; put its first cell in quotation "
-                                     "marks, or a space after the #");
-}
-
-Index Table::drop_rows(FunctionRef<bool(Index)> is_dropped) {
-  const Index before = rows();
-  Index kept = 0;
-  for (Index row = 0; row < before; ++row) {
-    if (!is_dropped(row)) rows_[kept++] = rows_[row];
+  if (disabled_rows > 0) {
+    file_.note(formatted("rows left out for starting with #: {}", disabled_rows));
   }
-  rows_.resize(kept);
-  return before - kept;
+  return empty_rows;
 }
 
-bool Table::has_column(const std::string& name) const {
-  return std::ranges::find(layout_.names, name) != layout_.names.end();
-}
-
-std::size_t Table::position(const std::string& name) const {
-  if (std::ranges::count(headings_, name) == 1)
-    return std::ranges::find(headings_, name) - headings_.begin();
-  const auto count = std::ranges::count(layout_.names, lower_case(name));
-  if (count != 1) {
-    file_.refuse_at(layout_.first_record.data(),
-                    std::to_string(count) + " columns are named " + excerpt(name));
-  }
-  return std::ranges::find(layout_.names, lower_case(name)) - layout_.names.begin();
+void Table::restore_empty_rows(Cells empty_rows, Index wanted_rows, Tasks& tasks) {
+  if (rows() == 0 || rows() >= wanted_rows) return;
+  // Those below the last row are more often a spreadsheet's padding.
+  const bool are_all_needed = rows() + std::ssize(empty_rows) == wanted_rows;
+  std::erase_if(empty_rows, [&](std::string_view row) {
+    return row.data() > rows_.back().data() && (!are_all_needed || trimmed(row).empty());
+  });
+  if (rows() + std::ssize(empty_rows) != wanted_rows) return;
+  rows_.append_range(empty_rows);
+  std::ranges::sort(rows_, {}, &std::string_view::data);
+  parse(tasks);
+  blank_codes();
 }
 
 void Table::split(Index row, Cells& cells) const {
-  split_record(rows_[row], layout_.separator, cells);
-  if (cells.size() > layout_.names.size()) {
-    refuse(row, "this row has " + std::to_string(cells.size()) + " cells, but the table has " +
-                    std::to_string(layout_.names.size()) + ": " + excerpt(rows_[row]));
+  split_record(rows_[row], shape_.separator, cells);
+  if (!shape_.fits(cells) && !std::ranges::all_of(cells, &std::string_view::empty)) {
+    refuse(row, formatted("this row has {} cell{}, but the table has {}: {}", cells.size(),
+                          cells.size() == 1 ? "" : "s", headings().size(), excerpt(rows_[row])));
   }
-  cells.resize(layout_.names.size());
+  cells.resize(headings().size());
 }
 
-std::vector<Buffer<double>> Table::numbers(const std::vector<std::string>& names,
-                                           Tasks& tasks) const {
-  require_memory("reading " + file_.name(), rows() * names.size() * sizeof(double), {});
-  std::vector<Buffer<double>> columns(names.size());
-  for (Buffer<double>& column : columns) column.resize(rows());
-  DecimalMarks marks = parse_columns(names, '\0', columns, tasks);
-  if (marks.needs_more(layout_.separator)) {
-    // What may be a date or a list can raise a doubt, but cannot settle one.
-    const bool is_in_doubt = !marks.thousands(layout_.separator);
-    for (const std::optional<DecimalMarks>& column : survey()) {
-      if (column && !(is_in_doubt && column->is_unusual(layout_.separator))) marks.append(*column);
-    }
-  }
-  if (const char thousands = marks.require_thousands(file_, layout_.separator)) {
-    parse_columns(names, thousands, columns, tasks);
-  }
-  check_last_row(columns);
-  return columns;
+bool Table::has_codes(const ParsedColumn& column) const {
+  return shape_.kind == TableKind::data || column.name == request_.response;
 }
 
-DecimalMarks Table::parse_columns(const std::vector<std::string>& names, char thousands,
-                                  std::vector<Buffer<double>>& columns, Tasks& tasks) const {
-  std::vector<std::size_t> positions(names.size());
-  std::ranges::transform(names, positions.begin(),
-                         [&](const auto& name) { return position(name); });
-  std::vector<DecimalMarks> marks((rows() + rows_per_task - 1) / rows_per_task);
+bool Table::is_absent(std::string_view cell) const {
+  return is_missing(cell) || (cell != "none" && std::ranges::contains(request_.missing, cell));
+}
+
+bool Table::blank_codes() {
+  bool has_any = false;
+  for (auto [code, column] : std::views::cartesian_product(request_.missing, columns_)) {
+    const double value = parse_number(code).value_or(NAN);
+    if (!has_codes(column) || !std::isfinite(value)) continue;
+    has_any |= std::ranges::contains(column.values, value);
+    std::ranges::replace(column.values, value, NAN);
+  }
+  return has_any;
+}
+
+void Table::parse(Tasks& tasks) {
+  for (ParsedColumn& column : columns_) column.values.resize(rows());
+  std::vector<std::vector<DecimalMarks>> marks((rows() + rows_per_task - 1) / rows_per_task);
   for_each_with_first_fault(tasks, std::ssize(marks), [&](Index task) {
+    marks[task].resize(columns_.size());
     Cells cells;
-    for (Index row = task * rows_per_task; row < std::min(rows(), (task + 1) * rows_per_task);
-         ++row) {
+    const Index end = std::min(rows(), (task + 1) * rows_per_task);
+    for (Index row = task * rows_per_task; row < end; ++row) {
       split(row, cells);
-      for (std::size_t k = 0; k < names.size(); ++k) {
-        const std::string_view cell = cells[positions[k]];
-        columns[k][row] = cell_number(cell, thousands).value_or(NAN);
-        if (!std::isfinite(columns[k][row]) && !is_missing(cell)) {
-          file_.refuse_at(cell.data(),
-                          "the " + names[k] + " " + excerpt(cell) + " is not a finite number");
+      for (std::size_t k = 0; k < columns_.size(); ++k) {
+        const std::string_view cell = cells[columns_[k].position];
+        double value = cell_number(cell, thousands_).value_or(NAN);
+        if (std::isfinite(value)) {
+          marks[task][k].note(cell);
+        } else {
+          value = is_absent(cell) ? NAN : INFINITY;
         }
-        marks[task].note(cell);
+        columns_[k].values[row] = value;
       }
     }
   });
-  DecimalMarks all;
-  for (const DecimalMarks& part : marks) all.append(part);
-  return all;
+  for (auto [k, column] : std::views::enumerate(columns_)) {
+    for (const std::vector<DecimalMarks>& part : marks) column.marks.append(part[k]);
+    const Index texts = std::ranges::count(column.values, INFINITY);
+    column.is_text = texts > 0 && texts >= std::ranges::count_if(column.values, [](double value) {
+                                    return std::isfinite(value);
+                                  });
+  }
 }
 
-void Table::check_last_row(const std::vector<Buffer<double>>& columns) const {
-  if (rows() < 2) return;
-  const auto is_summed = [](const Buffer<double>& column) {
-    const double sum = std::transform_reduce(column.begin(), column.end() - 1, 0.0, std::plus(),
-                                             [](double x) { return std::isnan(x) ? 0 : x; });
-    return std::abs(column.back() - sum) < total_tolerance * std::abs(sum);
-  };
-  if (mentions_total(rows_[rows() - 1]) && !mentions_total(rows_[rows() - 2]) &&
-      std::ranges::any_of(columns, is_summed)) {
-    refuse(rows() - 1, "this row is the total of those above it; remove it");
+char Table::find_thousands() const {
+  const char separator = shape_.separator;
+  DecimalMarks marks;
+  for (const ParsedColumn& column : columns_) {
+    if (!column.is_text) marks.append(column.marks);
   }
+  if (marks.needs_more(separator)) {
+    // What may be a date or a list can raise a doubt, but cannot settle one.
+    const bool is_in_doubt = !marks.thousands(separator);
+    for (const std::optional<DecimalMarks>& column : survey()) {
+      if (column && !(is_in_doubt && column->is_unusual(separator))) marks.append(*column);
+    }
+  }
+  // Without commas between cells, 1.090 in a column with 915 may be 1090.
+  const auto is_hundreds = [](std::string_view cell) {
+    return cell.size() == 3 && parse_whole_number(cell) >= 100;
+  };
+  for (const ParsedColumn& column : columns_) {
+    if (separator == ',' || !marks.has_only_doubtful_points()) break;
+    if (column.marks.has_only_doubtful_points() && !column.is_text &&
+        std::ranges::any_of(cells(column.position), is_hundreds)) {
+      return column.marks.require_thousands(file_, ';');
+    }
+  }
+  return marks.require_thousands(file_, separator);
 }
 
 std::vector<std::optional<DecimalMarks>> Table::survey() const {
-  std::vector<std::optional<DecimalMarks>> columns(layout_.names.size(), DecimalMarks());
-  Cells cells;
-  for (std::string_view rest = layout_.body; !rest.empty();) {
-    const std::string_view record = take_record(file_, rest);
-    if (!holds_data(record)) continue;
-    split_record(record, layout_.separator, cells);
-    for (std::size_t k = 0; k < std::min(cells.size(), columns.size()); ++k) {
-      if (!columns[k]) continue;
-      if (cell_number(cells[k], '\0')) {
-        columns[k]->note(cells[k]);
-      } else if (!is_missing(cells[k])) {
-        columns[k].reset();
+  std::vector<std::optional<DecimalMarks>> columns(headings().size(), DecimalMarks());
+  for_each_row(file_, shape_, [&](const Cells& cells) {
+    for (auto [column, cell] : std::views::zip(columns, cells)) {
+      if (column && is_number(cell)) {
+        column->note(cell);
+      } else if (column && !is_absent(cell)) {
+        column.reset();
       }
     }
-  }
+    return true;
+  });
   for (std::optional<DecimalMarks>& column : columns) {
     if (column && column->may_be_codes()) column.reset();
   }
@@ -226,26 +248,106 @@ std::vector<std::optional<DecimalMarks>> Table::survey() const {
 }
 
 std::vector<std::optional<char>> Table::thousands_marks() const {
+  const char separator = shape_.separator;
   std::vector<std::optional<DecimalMarks>> columns = survey();
   const auto is_unusual = [&](const std::optional<DecimalMarks>& column) {
-    return column && column->is_unusual(layout_.separator);
+    return column && column->is_unusual(separator);
   };
   // Such a column is taken for dates or lists, unless one that is used has the same marks.
   const bool are_numbers = std::ranges::any_of(
-      used_, [&](const std::string& name) { return is_unusual(columns[position(name)]); });
+      columns_, [&](const ParsedColumn& used) { return is_unusual(columns[used.position]); });
   DecimalMarks all;
   for (std::optional<DecimalMarks>& column : columns) {
     if (!are_numbers && is_unusual(column)) column.reset();
     if (column) all.append(*column);
   }
-  const std::optional<char> common = all.thousands(layout_.separator);
+  const std::optional<char> common = all.thousands(separator);
   std::vector<std::optional<char>> marks(columns.size());
-  for (std::size_t k = 0; k < columns.size(); ++k) {
-    if (!columns[k]) continue;
+  for (auto [mark, column] : std::views::zip(marks, columns)) {
     // Where columns disagree, only semicolons make 1,2 more likely a number than a list.
-    marks[k] = common || layout_.separator != ';' ? common : columns[k]->thousands(';');
+    if (column) mark = common || separator != ';' ? common : column->thousands(';');
   }
   return marks;
+}
+
+void Table::drop_footer() {
+  const Index start = find_footer(*this, columns_, !request_.response.empty(), thousands_);
+  if (start == rows()) return;
+  if (shape_.kind != TableKind::data) {
+    refuse(start, "this row is the total or the mean of those above it; remove it");
+  }
+  file_.note(formatted("left out the sums or means from line {} on: {}", line(start),
+                       excerpt(rows_[start])));
+  shape_.body = {shape_.body.data(), rows_[start].data()};
+  rows_.resize(start);
+  for (ParsedColumn& column : columns_) column.values.resize(start);
+}
+
+std::optional<std::size_t> Table::find(const std::string& name) const {
+  const Index number = parse_whole_number(name).value_or(0);
+  if (!shape_.is_named && number >= 1 && number <= std::ssize(headings())) return number - 1;
+  return shape_.find(name);
+}
+
+std::size_t Table::position(const std::string& name) const {
+  if (const std::optional<std::size_t> found = find(name)) return *found;
+  file_.refuse("there is no column " + excerpt(name));
+}
+
+const ParsedColumn& Table::parsed(const std::string& name) const {
+  return columns_.at(std::ranges::find(columns_, name, &ParsedColumn::name) - columns_.begin());
+}
+
+const Buffer<double>& Table::numbers(const std::string& name) const {
+  const ParsedColumn& column = parsed(name);
+  const auto text = std::ranges::find(column.values, INFINITY);
+  if (text == column.values.end()) return column.values;
+  Cells row;
+  split(text - column.values.begin(), row);
+  const std::string_view cell = row[column.position];
+  file_.refuse_at(cell.data(), lower_case(cell) == lower_case(headings()[column.position])
+                                   ? "this is a second header"
+                                   : formatted("the {} {} is not a finite number",
+                                               headings()[column.position], excerpt(cell)));
+}
+
+Column Table::column(const std::string& name) const {
+  const ParsedColumn& column = parsed(name);
+  const std::string& title = shape_.is_named ? name : headings()[column.position];
+  if (!column.is_text) return {title, {std::from_range, numbers(name)}};
+  std::vector<std::string> texts;
+  for (const auto [cell, value] : std::views::zip(cells(column.position), column.values)) {
+    if (cell.starts_with('#') && !is_comment(cell) && !std::isnan(value)) {
+      file_.refuse_at(cell.data(), formatted("the {} is the error {}", title, excerpt(cell)));
+    }
+    texts.emplace_back(std::isnan(value) ? "" : cell);
+  }
+  try {
+    return text_column(title, texts);
+  } catch (const InvalidInput& error) {
+    refuse(error);
+  }
+}
+
+DataFrame Table::frame(const std::vector<std::string>& names) const {
+  DataFrame frame;
+  for (const std::string& name : names) frame.push_back(column(name));
+  return frame;
+}
+
+Cells Table::cells(std::size_t position) const {
+  Cells column(rows());
+  Cells cells;
+  for (Index row = 0; row < rows(); ++row) {
+    split(row, cells);
+    column[row] = cells[position];
+  }
+  return column;
+}
+
+void Table::refuse(const InvalidInput& error) const {
+  if (error.places().empty()) file_.refuse(error.what());
+  refuse(error.places().front(), error.message(1));
 }
 
 }  // namespace gmrf::io

@@ -4,82 +4,111 @@
 #include <string>
 #include <vector>
 
+#include "gmrf/formula/data_frame.hpp"
+#include "gmrf/support/errors.hpp"
 #include "io/tables/decimal_marks.hpp"
-#include "io/tables/table_layout.hpp"
+#include "io/tables/table_shape.hpp"
 #include "support/memory.hpp"
 #include "support/tasks.hpp"
 
 namespace gmrf::io {
 
-/// A table as people save one: separated by commas, semicolons, tabs, bars or spaces; with or
-/// without a header, a title above it, row names, quotation marks, blank lines and comments.
+/// What a caller wants of a table. Empty names are skipped.
+struct TableRequest {
+  std::string response = {};              ///< The column of what was measured, if there is one.
+  std::vector<std::string> columns = {};  ///< Others of numbers, dates or categories.
+  std::vector<std::string> labels = {};   ///< Those that are wanted only as text.
+  /// Codes for a missing value. "none" says that numbers such as -9999 are real.
+  std::vector<std::string> missing = {};
+  /// How many rows there must be, where their order matters. Rows of empty cells are skipped,
+  /// unless they make up this number.
+  Index ordered_rows = 0;
+};
+
+/// A wanted column's cells as numbers: NaN if one is missing, infinite if it is anything else.
+struct ParsedColumn {
+  std::string name;
+  std::size_t position;
+  Buffer<double> values = {};
+  DecimalMarks marks = {};
+  bool is_text = false;  ///< Whether most of the cells that are not missing are not numbers.
+};
+
+/// A table as people save one: separated by commas, semicolons, tabs, bars or blanks; with or
+/// without a title, row names, quotation marks, blank lines, comments and a footer of sums or
+/// means.
 class Table {
  public:
-  /// `expected` are the names, in lower case, of the columns that the caller needs, in the order
-  /// that a file without a header has them. Only the rows of `share` are read.
-  /// @throws InvalidInput if those columns cannot be told.
-  Table(TextFile file, const std::vector<std::string>& expected, Share share = {});
+  /// Reads the rows of `share`. Unless `shape` is that of data, the request's columns are nodes and
+  /// the like, so only the response has codes for missing values, and a footer is refused.
+  /// @throws InvalidInput for a row that does not fit, a mark that might either be decimal or group
+  /// thousands, and a number that looks like a code for a missing value.
+  Table(TextFile file, TableShape shape, const TableRequest& request, Tasks& tasks,
+        Share share = {});
 
-  /// A table whose header has all these `names`. Case matters only between names that differ in
-  /// nothing else. @throws InvalidInput, with the names that there are, if one is absent.
-  [[nodiscard]] static Table with_header(TextFile file, const std::vector<std::string>& names);
+  /// A table of data. @throws InvalidInput also if it has no rows, and as find_shape() does.
+  [[nodiscard]] static Table of_data(const TextFile& file, const TableRequest& request,
+                                     Tasks& tasks);
 
   [[nodiscard]] const TextFile& file() const { return file_; }
   [[nodiscard]] Index rows() const { return std::ssize(rows_); }
-  /// Whether the file has no rows at all. Only the first share says so.
-  [[nodiscard]] bool is_empty_file() const { return is_empty_file_; }
-  [[nodiscard]] bool has_column(const std::string& name) const;
+  [[nodiscard]] const std::vector<std::string>& headings() const { return shape_.headings; }
 
-  /// The named columns. Empty cells and marks such as NA become NaN.
-  /// @throws InvalidInput for any other cell that is not a finite number, for a row with too many
-  /// cells, for a row of totals, and where a mark might either be decimal or group thousands.
-  [[nodiscard]] std::vector<Buffer<double>> numbers(const std::vector<std::string>& names,
-                                                    Tasks& tasks) const;
+  /// Where a column is, whether it was requested or not.
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
+  /// @throws InvalidInput if there is none.
+  [[nodiscard]] std::size_t position(const std::string& name) const;
 
-  /// Of a table with_header(): each column's name as it is written.
-  [[nodiscard]] const std::vector<std::string>& headings() const { return headings_; }
+  /// A requested column, with NaN for what is missing. @throws InvalidInput for text.
+  [[nodiscard]] const Buffer<double>& numbers(const std::string& name) const;
+  /// Requested columns of numbers, dates or categories: whichever most of their cells are.
+  [[nodiscard]] Column column(const std::string& name) const;
+  [[nodiscard]] DataFrame frame(const std::vector<std::string>& names) const;
+  /// The text of any column.
+  [[nodiscard]] Cells cells(std::size_t position) const;
+
+  /// A row as it is written, and its cells, one for each column.
+  [[nodiscard]] std::string_view record(Index row) const { return rows_[row]; }
+  void split(Index row, Cells& cells) const;
 
   /// For each column that holds only numbers, and leaves no doubt about them, its
   /// DecimalMarks::thousands(). The others are text.
   [[nodiscard]] std::vector<std::optional<char>> thousands_marks() const;
 
-  /// Where the named column is. @throws InvalidInput unless there is just one.
-  [[nodiscard]] std::size_t position(const std::string& name) const;
-
-  /// A row as it is written.
-  [[nodiscard]] std::string_view record(Index row) const { return rows_[row]; }
-
-  /// A row's cells, one for each column. @throws InvalidInput if it has more.
-  void split(Index row, Cells& cells) const;
-
-  /// Forgets the rows for which is_dropped(row), and returns their number.
-  Index drop_rows(FunctionRef<bool(Index)> is_dropped);
-
   /// The line of a row, which is counted from 0.
   [[nodiscard]] Index line(Index row) const { return file_.line_of(rows_[row].data()); }
 
-  /// @throws InvalidInput at the line of `row`.
+  /// @throws InvalidInput at the line of `row`, or of the row that is the error's first place.
   [[noreturn]] void refuse(Index row, const std::string& cause) const {
     file_.refuse_at(rows_[row].data(), cause);
   }
+  [[noreturn]] void refuse(const InvalidInput& error) const;
 
  private:
-  explicit Table(TextFile file) : file_(std::move(file)) {}
-  void find_rows(std::string_view text, std::size_t numeric_columns);
-  /// A row whose first cell is a label such as #12 must not be skipped in silence.
-  void check_comment(std::string_view record) const;
-  void check_last_row(const std::vector<Buffer<double>>& columns) const;
-  DecimalMarks parse_columns(const std::vector<std::string>& names, char thousands,
-                             std::vector<Buffer<double>>& columns, Tasks& tasks) const;
+  /// @return the rows of empty cells, which are left out.
+  Cells find_rows(std::string_view text);
+  void restore_empty_rows(Cells empty_rows, Index wanted_rows, Tasks& tasks);
+  void parse(Tasks& tasks);
+  [[nodiscard]] char find_thousands() const;
   /// The marks of each column that holds only numbers, from all shares.
   [[nodiscard]] std::vector<std::optional<DecimalMarks>> survey() const;
+  void drop_footer();
+  /// Makes NaN of the numbers that the request calls missing. @return whether there were any.
+  bool blank_codes();
+  [[nodiscard]] bool has_codes(const ParsedColumn& column) const;
+  [[nodiscard]] bool is_absent(std::string_view cell) const;
+  [[nodiscard]] const ParsedColumn& parsed(const std::string& name) const;
 
   TextFile file_;
-  TableLayout layout_;
-  std::vector<std::string> headings_;
-  std::vector<std::string> used_;  ///< The names that with_header() was given.
+  TableShape shape_;
+  TableRequest request_;
   Buffer<std::string_view> rows_;
-  bool is_empty_file_ = false;
+  std::vector<ParsedColumn> columns_;
+  char thousands_ = '\0';
 };
+
+/// Calls visit(cells) for each row of the whole file, while it returns true.
+void for_each_row(const TextFile& file, const TableShape& shape,
+                  FunctionRef<bool(const Cells&)> visit);
 
 }  // namespace gmrf::io

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "io/numbers.hpp"
+#include "support/format.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf::io {
@@ -26,13 +27,13 @@ struct Block {
 void write_items(OutputFile& file, Index count, Index item_bytes,
                  FunctionRef<char*(Index, Index, char*)> format, Tasks& tasks) {
   const Index grain = std::max<Index>(1, block_bytes / item_bytes);
-  std::vector<Block> formatted;
+  std::vector<Block> ready;
   std::vector<Block> next;
-  for (Index first = 0; first < count || !formatted.empty(); formatted.swap(next)) {
+  for (Index first = 0; first < count || !ready.empty(); ready.swap(next)) {
     next.resize(std::min(blocks_per_thread * tasks.threads(), (count - first + grain - 1) / grain));
     tasks.for_each(std::ssize(next) + 1, [&](Index task) {
       if (task == 0) {
-        for (const Block& block : formatted) file.write({block.text.data(), block.size});
+        for (const Block& block : ready) file.write({block.text.data(), block.size});
         return;
       }
       Block& block = next[task - 1];
@@ -101,7 +102,8 @@ bool is_foreign(std::string_view cell, char thousands) {
 /// The end of a line.
 char* put_values(char* out, const std::vector<NamedColumn>& columns, Index row) {
   for (const NamedColumn& column : columns) {
-    out = put_number(out, column.values[row] + 0.0);  // −0 becomes 0
+    out = column.is_date ? std::ranges::copy(date_text(column.values[row]), out).out
+                         : put_number(out, column.values[row] + 0.0);  // −0 becomes 0
     *out++ = ',';
   }
   out[-1] = '\n';
@@ -169,6 +171,11 @@ void write_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& c
 void write_extended_table(OutputFile& file, const Table& table,
                           const std::vector<NamedColumn>& columns, Tasks& tasks) {
   std::vector<std::string> names = table.headings();
+  // A separator at the end of each line makes no column.
+  while (names.size() > 1 && names.back().empty() &&
+         std::ranges::all_of(table.cells(names.size() - 1), &std::string_view::empty)) {
+    names.pop_back();
+  }
   for (std::string& name : names) {
     if (std::ranges::count(columns, name, &NamedColumn::name) == 0) continue;
     do {
@@ -181,7 +188,7 @@ void write_extended_table(OutputFile& file, const Table& table,
   const std::vector<std::optional<char>> thousands = table.thousands_marks();
   const auto lead = [&](Index row, Cells& cells, char* out) {
     table.split(row, cells);
-    for (std::size_t k = 0; k < cells.size(); ++k) {
+    for (std::size_t k = 0; k < names.size(); ++k) {
       out = thousands[k] && is_foreign(cells[k], *thousands[k])
                 ? put_cell(out, plain_spelling(ungrouped(cells[k], *thousands[k])))
                 : put_cell(out, cells[k]);
@@ -198,8 +205,8 @@ void write_symmetric_matrix(OutputFile& file, const SparseView& matrix, Tasks& t
     for (Index e = matrix.starts[j]; e < matrix.starts[j + 1]; ++e)
       listed += matrix.indices[e] >= j ? 1 : 0;
   }
-  file.write("%%MatrixMarket matrix coordinate real symmetric\n" + std::to_string(matrix.rows) +
-             " " + std::to_string(matrix.columns) + " " + std::to_string(listed) + "\n");
+  file.write(formatted("%%MatrixMarket matrix coordinate real symmetric\n{} {} {}\n", matrix.rows,
+                       matrix.columns, listed));
   const auto format = [&](Index begin, Index end, char* out) {
     Index j = 0;  // The last column that starts at or before `begin`, by bisection.
     for (Index past = matrix.columns; past - j > 1;) {

@@ -14,6 +14,7 @@ namespace gmrf::io {
 struct NamedColumn {
   std::string name;
   const double* values;
+  bool is_date = false;  ///< Whether they are days since 1970, to be written as ISO dates.
 };
 
 /// A CSV file whose first column, `node`, counts the rows from 1.
@@ -29,9 +30,8 @@ char* put_node_row(char* out, Index node, const std::vector<NamedColumn>& column
 void write_table(OutputFile& file, Index rows, const std::vector<NamedColumn>& columns,
                  Tasks& tasks);
 
-/// The rows of a Table::with_header() as CSV, and these columns after them. Numbers get C's
-/// spelling, and text stays text. A
-/// column of the table that has one of their names gets "input_" before it.
+/// The rows of a table as CSV, and these columns after them. Numbers get C's spelling, and text
+/// stays text. A column of the table that has one of their names gets "input_" before it.
 void write_extended_table(OutputFile& file, const Table& table,
                           const std::vector<NamedColumn>& columns, Tasks& tasks);
 
