@@ -1,151 +1,117 @@
-#include <cmath>
-#include <iostream>
+#include <functional>
+#include <ranges>
 
 #include "cli/commands.hpp"
 #include "cli/estimates.hpp"
 #include "cli/monitor.hpp"
 #include "io/matrices/graph_file.hpp"
-#include "io/numbers.hpp"
 #include "io/tables/table.hpp"
 #include "io/tables/text_writers.hpp"
-#include "support/messages.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::cli {
 namespace {
 
-Family family_of(const ArealArguments& arguments) {
-  const bool has_expected = !arguments.expected.empty();
-  const bool has_trials = !arguments.trials.empty();
-  const Family implied = has_expected ? Family::poisson
-                         : has_trials ? Family::binomial
-                                      : Family::gaussian;
-  const Family family = arguments.family.value_or(implied);
-  if (has_expected && family != Family::poisson)
-    throw InvalidInput("--expected needs --family poisson");
-  if (has_trials && family != Family::binomial)
-    throw InvalidInput("--trials needs --family binomial");
-  return family;
+/// The one column that --expected, --exposure or --trials names, or an empty name.
+std::string sizes_column(const ArealArguments& arguments) {
+  return arguments.expected + arguments.exposure + arguments.trials;
 }
 
-std::vector<std::string> ids_in(const io::Table& table, const std::string& column) {
-  const std::size_t position = table.position(column);
-  std::vector<std::string> ids;
+Family family_of(const ArealArguments& arguments) {
+  if (sizes_column(arguments).empty()) return arguments.family.value_or(Family::gaussian);
+  const Family implied = arguments.trials.empty() ? Family::poisson : Family::binomial;
+  if (arguments.family.value_or(implied) == implied) return implied;
+  if (implied == Family::binomial) throw InvalidInput("--trials needs --family binomial");
+  throw InvalidInput(formatted("--{} needs --family poisson",
+                               arguments.expected.empty() ? "exposure" : "expected"));
+}
+
+/// The column that --id names, if it names one.
+std::string id_column(const ArealArguments& arguments) {
+  return arguments.id == "row" ? "" : arguments.id;
+}
+
+io::Table read_rows(const ArealArguments& arguments, const Graph& graph, Tasks& tasks) {
+  io::TableRequest request{.response = arguments.value,
+                           .columns = {sizes_column(arguments)},
+                           .labels = {id_column(arguments)},
+                           .missing = arguments.missing,
+                           .ordered_rows = id_column(arguments).empty() ? graph.size() : 0};
+  request.columns.append_range(arguments.covariates);
+  return io::Table::of_data(io::TextFile(arguments.data), request, tasks);
+}
+
+/// With the column that --id names, or else with all but those of the values and their sizes.
+JoinRequest join_request(const io::Table& table, const ArealArguments& arguments) {
+  JoinRequest request{.rows = table.rows(), .id = arguments.id, .id_option = "--id "};
+  if (!id_column(arguments).empty()) {
+    request.columns = {{arguments.id, table.cells(table.position(arguments.id))}};
+    return request;
+  }
+  for (const std::string& heading : table.headings()) request.columns.push_back({heading, {}});
   io::Cells cells;
   for (Index row = 0; row < table.rows(); ++row) {
     table.split(row, cells);
-    if (cells[position].empty())
-      table.refuse(row, "the column " + io::excerpt(column) + " has no id");
-    ids.emplace_back(cells[position]);
+    for (auto&& [column, cell] : std::views::zip(request.columns, cells))
+      column.cells.push_back(cell);
   }
-  return ids;
+  for (const std::string& name : {arguments.value, sizes_column(arguments)}) {
+    if (!name.empty()) request.columns[table.position(name)].cells.clear();
+  }
+  std::erase_if(request.columns, [](const IdColumn& column) { return column.cells.empty(); });
+  return request;
 }
 
-/// The region of each row; empty if the rows are the regions, in order.
-std::vector<Index> join(const io::GraphFile& graph, const io::Table& table,
-                        const ArealArguments& arguments) {
-  const std::string graph_name = io::InputFile::name_of(arguments.graph);
-  if (arguments.id.empty()) {
-    if (table.rows() == graph.size()) return {};
-    table.file().refuse("there are " + std::to_string(table.rows()) + " rows, but " + graph_name +
-                        " has " + std::to_string(graph.size()) +
-                        " regions; name the column that joins them with --id");
-  }
-  const std::vector<std::string> ids = ids_in(table, arguments.id);
-  std::vector<Index> regions(ids.size());
-  std::ranges::transform(ids, regions.begin(),
-                         [&](const std::string& id) { return graph.find(id); });
-  // As in R-INLA, a graph that counts from 0 may go with data that count from 1.
-  const auto is_last = [&](const std::string& id) {
-    return io::parse_whole_number(id) == graph.size();
-  };
-  const bool may_count_from_one = graph.counts_from_zero() && std::ranges::count(regions, 0) == 0;
-  const bool counts_from_one = may_count_from_one && std::ranges::any_of(ids, is_last);
-  for (Index row = 0; row < table.rows(); ++row) {
-    if (counts_from_one) regions[row] = is_last(ids[row]) ? graph.size() - 1 : regions[row] - 1;
-    if (regions[row] < 0)
-      table.refuse(row, "the id " + io::excerpt(ids[row]) + " is not a region of " + graph_name);
-  }
-  if (may_count_from_one) {
-    std::cerr << "gmrf: note: " << graph_name
-              << " counts its regions from 0, and the ids are taken to count from "
-              << (counts_from_one ? 1 : 0) << '\n';
-  }
-  return regions;
-}
-
-/// The value, any column of sizes, and the covariates.
-std::vector<std::string> numeric_columns(const ArealArguments& arguments) {
-  std::vector<std::string> names{arguments.value};
-  for (const std::string& sizes : {arguments.expected, arguments.trials}) {
-    if (!sizes.empty()) names.push_back(sizes);
-  }
-  names.insert(names.end(), arguments.covariates.begin(), arguments.covariates.end());
-  return names;
-}
-
-/// A row that is only predicted needs its covariates, but no size.
-void check_complete(const io::Table& table, const std::vector<Buffer<double>>& columns,
-                    const std::vector<std::string>& names, std::size_t first_covariate) {
-  for (Index row = 0; row < table.rows(); ++row) {
-    for (std::size_t k = std::isnan(columns[0][row]) ? first_covariate : 1; k < names.size(); ++k) {
-      if (std::isnan(columns[k][row])) {
-        table.refuse(row, "the column " + io::excerpt(names[k]) +
-                              " has no value; fill it in or remove the row");
-      }
-    }
+/// step(), with its notes shown and its refusal placed in the table's file.
+template <class Step>
+auto on_table(const io::Table& table, const Step& step) {
+  try {
+    auto result = step();
+    for (const std::string& note : result.notes) table.file().note(note);
+    return result;
+  } catch (const InvalidInput& error) {
+    table.refuse(error);
   }
 }
 
-ArealResult fit_table(const Graph& graph, const std::vector<Index>& regions, const io::Table& table,
+ArealResult fit_table(const Graph& graph, const RegionJoin& join, const io::Table& table,
                       const ArealArguments& arguments, const ArealSettings& settings,
                       Monitor& monitor) {
-  const std::vector<std::string> names = numeric_columns(arguments);
-  std::vector<Buffer<double>> columns;
-  for (const std::string& name : names) columns.push_back(table.numbers(name));
-  const std::size_t first_covariate = names.size() - arguments.covariates.size();
-  check_complete(table, columns, names, first_covariate);
-  if (settings.family != Family::gaussian && std::ranges::count(columns[0], 0.0) > 0 &&
-      std::ranges::all_of(columns[0],
-                          [](double count) { return count == 0 || std::isnan(count); })) {
-    table.file().refuse("every count in the column " + io::excerpt(arguments.value) +
-                        " is 0, so there is no rate to estimate");
-  }
-  std::vector<double> covariates;
-  for (std::size_t k = first_covariate; k < names.size(); ++k)
-    covariates.insert(covariates.end(), columns[k].begin(), columns[k].end());
-  const ArealData data{
-      columns[0],
-      regions,
-      first_covariate > 1 ? VectorView(columns[1]) : VectorView(),
-      {covariates.data(), table.rows(), std::ssize(arguments.covariates), table.rows()},
-      arguments.covariates};
-  try {
-    return areal(graph, data, settings, [&](int evaluations, double value) {
-      return monitor.show_fit(evaluations, value);
-    });
-  } catch (const InvalidInput& error) {
-    if (error.places().empty()) table.file().refuse(error.what());
-    table.refuse(error.places().front(), error.message(1));
-  }
+  ArealData data{table.numbers(arguments.value), join.regions};
+  if (const std::string sizes = sizes_column(arguments); !sizes.empty())
+    (arguments.exposure.empty() ? data.sizes : data.exposure) = table.numbers(sizes);
+  const DataFrame covariates = table.frame(arguments.covariates);
+  return on_table(table, [&] {
+    const CovariateCoding coding(covariates, data.values);
+    data.covariates = coding.expand(covariates);
+    data.covariate_names = coding.names();
+    return areal(graph, data, settings, std::bind_front(&Monitor::show_fit, &monitor));
+  });
 }
 
 void print_summary(std::ostream& stream, const ArealResult& result, const Graph& graph,
-                   const ArealSettings& settings) {
+                   const RegionJoin& join, const ArealSettings& settings) {
   constexpr std::array models{"BYM2", "ICAR", "Leroux", "CAR", "SAR"};
   constexpr std::array methods{"maximum likelihood", "REML", "integration over its parameters"};
   const char* family = settings.family == Family::poisson    ? "Poisson"
                        : settings.family == Family::binomial ? "Binomial"
                                                              : "Gaussian";
-  stream << family << ' ' << models.at(static_cast<std::size_t>(settings.model))
-         << " model, fitted by " << methods.at(static_cast<std::size_t>(settings.method))
-         << "\nRows: " << result.mean.size() << "   Regions: " << graph.size()
-         << "   Links: " << graph.edges() << "   Connected parts: " << graph.components() << '\n';
+  stream << formatted("{} {} model, fitted by {}\n", family,
+                      models.at(std::to_underlying(settings.model)),
+                      methods.at(std::to_underlying(settings.method)));
+  stream << formatted("Rows: {}   Regions: {}   Links: {}   Connected parts: {}\n",
+                      result.mean.size(), graph.size(), graph.edges(), graph.components());
   print_estimates(stream, "Coefficients", result.fit.coefficients());
   print_estimates(stream, "Parameters", result.parameters);
-  stream << '\n'
-         << (settings.method == Method::ml ? "Log-likelihood: " : "Restricted log-likelihood: ")
-         << number_text(result.fit.log_likelihood(), 7)
-         << "   Leave-one-out log score: " << number_text(result.log_score, 4) << '\n';
+  stream << formatted(
+      "\n{}: {:.7g}   Leave-one-out log score: {:.4g}\n",
+      settings.method == Method::ml ? "Log-likelihood" : "Restricted log-likelihood",
+      result.fit.log_likelihood(), result.log_score);
+  if (result.overall_rate)
+    stream << formatted("Risks are relative to the overall rate, {:.4g}.\n", *result.overall_rate);
+  stream << formatted(
+      "Rows are joined to regions by {}.\n",
+      join.column.empty() ? "row order" : formatted("the column \"{}\"", join.column));
 }
 
 }  // namespace
@@ -158,19 +124,15 @@ void run_areal(const ArealArguments& arguments, const Options& options) {
   io::OutputFile* report = arguments.report.empty() ? nullptr : &outputs.add(arguments.report);
 
   const io::TextFile graph_text(arguments.graph);
-  const io::GraphFile graph_file(graph_text);
-  const Graph graph(graph_file.neighbours());
+  const io::GraphFile graph_file = io::read_graph(graph_text, options);
+  const Graph& graph = graph_file.graph;
+  for (const std::string& note : graph_file.notes) graph_text.note(note);
   if (graph.edges() == 0) graph_text.refuse("no region has a neighbour");
   Tasks tasks(options);
-  const io::Table table = io::Table::of_data(io::TextFile(arguments.data),
-                                             {arguments.value,
-                                              numeric_columns(arguments),
-                                              {arguments.id},
-                                              arguments.missing,
-                                              arguments.id.empty() ? graph.size() : 0},
-                                             tasks);
-  const ArealResult result =
-      fit_table(graph, join(graph_file, table, arguments), table, arguments, settings, monitor);
+  const io::Table table = read_rows(arguments, graph, tasks);
+  const JoinRequest request = join_request(table, arguments);
+  const RegionJoin join = on_table(table, [&] { return join_regions(graph, request); });
+  const ArealResult result = fit_table(graph, join, table, arguments, settings, monitor);
 
   monitor.enter(Stage::write);
   std::vector<io::NamedColumn> columns{{"mean", result.mean.data()},
@@ -191,7 +153,8 @@ void run_areal(const ArealArguments& arguments, const Options& options) {
                             {"evaluations", result.fit.evaluations()}}});
   }
   outputs.commit();
-  print_summary(summary_stream({arguments.output, arguments.report}), result, graph, settings);
+  print_summary(summary_stream({arguments.output, arguments.report}), result, graph, join,
+                settings);
 }
 
 }  // namespace gmrf::cli

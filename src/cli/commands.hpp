@@ -40,6 +40,7 @@ struct ArealArguments {
   std::string id;
   std::vector<std::string> covariates;
   std::string expected;
+  std::string exposure;
   std::string trials;
   ArealModel model = ArealModel::bym2;
   std::optional<Family> family;

@@ -2,19 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "support/messages.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::cli {
 namespace {
 
-constexpr int name_width = 20;
-constexpr int number_width = 13;
-constexpr int estimate_digits = 6;
-constexpr int error_digits = 4;
+constexpr std::size_t least_name_width = 20;
 
 nlohmann::ordered_json by_name(const std::vector<Estimate>& estimates) {
   auto json = nlohmann::ordered_json::object();
@@ -34,20 +30,13 @@ std::ostream& summary_stream(const std::vector<std::string>& outputs) {
 
 void print_estimates(std::ostream& stream, const std::string& title,
                      const std::vector<Estimate>& estimates) {
-  int width = name_width;
-  for (const Estimate& each : estimates)
-    width = std::max(width, static_cast<int>(each.name.size()));
-  const auto print_row = [&](const std::string& name, const std::string& estimate,
-                             const std::string& error) {
-    stream << std::left << std::setw(width + 2) << name << std::right << std::setw(number_width)
-           << estimate << std::setw(number_width) << error << '\n';
-  };
-  stream << '\n';
-  print_row(title + ":", "Estimate", "Std. error");
+  std::size_t width = least_name_width;
+  for (const Estimate& each : estimates) width = std::max(width, each.name.size());
+  stream << formatted("\n{:<{}}{:>13}{:>13}\n", title + ":", width + 2, "Estimate", "Std. error");
   for (const Estimate& each : estimates) {
     const std::string absent = each.on_boundary ? "at a limit" : "unknown";
-    print_row("  " + each.name, number_text(each.estimate, estimate_digits),
-              std::isfinite(each.sd) ? number_text(each.sd, error_digits) : absent);
+    stream << formatted("  {:<{}}{:>13.6g}{:>13}\n", each.name, width, each.estimate,
+                        std::isfinite(each.sd) ? formatted("{:.4g}", each.sd) : absent);
   }
 }
 

@@ -57,7 +57,7 @@ void add_areal(CLI::App& app, ArealArguments& arguments, Options& options) {
   CLI::App& command =
       *app.add_subcommand("areal", "Smooth rates or measurements over regions, with uncertainty");
   add_file(command, "graph", arguments.graph,
-           "The regions' neighbours, in INLA's or the GAL format")
+           "The regions' neighbours, in INLA's, the GAL, the GWT or Matrix Market format")
       ->required();
   add_file(command, "data", arguments.data, "A table with a header; an empty value is predicted")
       ->required();
@@ -65,8 +65,9 @@ void add_areal(CLI::App& app, ArealArguments& arguments, Options& options) {
   add_file(command, "-o,--output", arguments.output,
            "CSV of the rows with mean,sd,lower,upper[,risk,p_exceed]; - is standard output")
       ->required();
-  add_column(command, "--id", arguments.id,
-             "The region of each row (default: the rows are in order)");
+  add_column(
+      command, "--id", arguments.id,
+      "The region of each row, or the word row for their order (default: found from the graph)");
   add_covariates(command, arguments.covariates);
   add_missing(command, arguments.missing);
   add_choice(command, "--model", arguments.model,
@@ -83,8 +84,12 @@ void add_areal(CLI::App& app, ArealArguments& arguments, Options& options) {
              "How values vary (default: gaussian)");
   CLI::Option* expected =
       add_column(command, "--expected", arguments.expected, "Expected counts; implies poisson");
+  CLI::Option* exposure =
+      add_column(command, "--exposure", arguments.exposure,
+                 "The population, from which expected counts are made; implies poisson")
+          ->excludes(expected);
   add_column(command, "--trials", arguments.trials, "Numbers of trials; implies binomial")
-      ->excludes(expected);
+      ->excludes(expected, exposure);
   add_choice(command, "--method", arguments.method,
              {{"bayes", Method::bayes}, {"reml", Method::reml}, {"ml", Method::ml}},
              "How parameters are estimated (default: bayes)");

@@ -11,8 +11,9 @@ void run_marginal(const MarginalArguments& arguments, const Options& options) {
   io::Outputs outputs({arguments.precision, arguments.keep});
   io::OutputFile& output = outputs.add(arguments.output);
   const Field field =
-      make_field(read_precision(arguments.precision, options),
-                 [&](const SymmetricView& precision) { return Field(precision, options); });
+      read_precision(arguments.precision, options).convert([&](const SymmetricView& precision) {
+        return Field(precision, options);
+      });
   const Buffer<Index> keep = NodeReader{field.size(), options}.nodes(arguments.keep);
   try {
     const SparseView schur = field.marginal(keep, monitor.progress()).precision_view();

@@ -1,4 +1,4 @@
-// From a precision matrix's file to a field, and from the field's failures back to the file.
+// Reading a precision matrix, and naming its file when it turns out not to be one.
 #pragma once
 
 #include <string>
@@ -10,10 +10,6 @@ namespace gmrf::cli {
 
 /// @throws InvalidInput also if the matrix is not square.
 [[nodiscard]] io::MatrixFile read_precision(const std::string& path, const Options& options);
-
-/// make(precision), with an asymmetric entry refused at its line.
-[[nodiscard]] Field make_field(const io::MatrixFile& file,
-                               FunctionRef<Field(const SymmetricView&)> make);
 
 /// @throws InvalidInput that names the file and, for a singular matrix, gives `remedy`.
 [[noreturn]] void refuse_precision(const std::string& path, const NotPositiveDefinite& error,

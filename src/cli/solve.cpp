@@ -31,7 +31,7 @@ Field read_field(const SolveArguments& arguments, const Options& options, Monito
   if (!arguments.observe.empty()) data = read.observations(arguments.observe);
 
   monitor.enter(Stage::analyse);
-  Field field = make_field(file, [&](const SymmetricView& precision) {
+  Field field = file.convert([&](const SymmetricView& precision) {
     if (!arguments.linear.empty()) return Field::canonical(precision, vector, options);
     return arguments.mean.empty() ? Field(precision, options) : Field(precision, vector, options);
   });

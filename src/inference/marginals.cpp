@@ -111,11 +111,12 @@ std::vector<double> Marginals::exponential_means() const {
   for (std::size_t row = 0; row < result.size(); ++row) {
     double known = 0;
     for (const Part& part : parts_) known += part.weight * part.exponential_means[row];
-    const auto highest = [&] {
-      return quantile(parts_, row, trusted_probability, centres[row], std::sqrt(spreads[row]),
-                      centres[row]);
+    const auto at = [&](double probability) {
+      return std::exp(
+          quantile(parts_, row, probability, centres[row], std::sqrt(spreads[row]), centres[row]));
     };
-    result[row] = std::isnan(known) ? std::min(result[row], std::exp(highest())) : known;
+    if (!std::isnan(known) || result[row] > at(trusted_probability))
+      result[row] = std::isnan(known) ? at(0.5) : known;
   }
   return result;
 }

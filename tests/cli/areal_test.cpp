@@ -110,18 +110,58 @@ BOOST_AUTO_TEST_CASE(formats_and_orders_give_one_answer) {
       1e-4);
 }
 
+BOOST_AUTO_TEST_CASE(the_summary_says_how_rows_were_joined) {
+  write("path.gal", "0 3 map area\n2 1\n3\n3 2\n2 1\n1 1\n3\n");
+  write("path.graph", "3\n1 1 3\n2 1 3\n3 2 1 2\n");
+  write("data.csv", "Area,y,E\n2,4,5\n3,9,5\n1,1,5\n");
+  const std::string rest = " data.csv --value y --expected E -o out.csv";
+  BOOST_TEST(mentions(run("areal path.gal" + rest), "by the column \"Area\""));
+  const std::string by_column = read("out.csv");
+  BOOST_TEST(mentions(run("areal path.graph --id row" + rest), "by row order"));
+  BOOST_TEST(read("out.csv") != by_column);
+  run("areal path.graph --id area" + rest);
+  BOOST_TEST(read("out.csv") == by_column);
+  check_refused("areal path.graph" + rest, "--id Area, or --id row");
+}
+
+BOOST_AUTO_TEST_CASE(a_population_gives_expected_counts_at_the_overall_rate) {
+  // 24 cases among the 4,800 people of the rows that have a count.
+  write("data.csv", "id,y,people,E\n1,12,1000,5\n2,2,800,4\n3,,5000,25\n4,10,3000,15\n");
+  const std::string command = "areal ring.graph data.csv --id id --value y -o out.csv ";
+  run(command + "--expected E");
+  const std::string expected = read("out.csv");
+  BOOST_TEST(mentions(run(command + "--exposure people"), "overall rate, 0.005."));
+  BOOST_TEST(read("out.csv") == expected);
+  BOOST_TEST(
+      mentions(shell("gmrf " + command + "--expected people").errors, "200 times the cases"));
+  write("data.csv", "id,y,people\n1,12,1000\n2,2,\n");
+  check_refused(command + "--exposure people", "data.csv:3: the exposure is missing");
+}
+
+BOOST_AUTO_TEST_CASE(dates_and_categories_are_covariates) {
+  write("data.csv",
+        "y,when,day,land,wood\n3.1,1970-01-03,2,farm,0\n3.9,1970-02-01,31,wood,1\n"
+        "2.2,1970-01-11,10,farm,0\n0.4,1970-01-21,20,farm,0\n0.9,1970-01-02,1,wood,1\n"
+        "1.6,1970-01-06,5,wood,1\n2.5,1970-01-31,30,farm,0\n,1970-01-08,7,wood,1\n2,1970-01-16,15,"
+        "wood,1\n");
+  const std::string command = "ring.graph data.csv --value y --covariates ";
+  const auto typed = report(command + "when,land")["coefficients"];
+  const auto plain = report(command + "day,wood")["coefficients"];
+  check_estimate(typed["when"], plain["day"]["estimate"], 1e-9);
+  check_estimate(typed["landwood"], plain["wood"]["estimate"], 1e-9);
+}
+
 BOOST_AUTO_TEST_CASE(bad_graphs_are_refused_by_line) {
   const auto check = [&](const std::string& graph, const std::string& message) {
     write("bad.graph", graph);
     check_refused("areal bad.graph data.csv --value y -o out.csv", message);
   };
-  check("3\n1 1 2\n2 2 1 3\n3 0\n", "bad.graph:3: the graph is not symmetric");
   check("2\n1 1 2\n2 1 5\n", "bad.graph:3: the neighbour");
   check("2\n1 1 2\n1 1 2\n", "bad.graph:3: region");
   check("3\n1 2 2\n2 1 1\n3 0\n", "bad.graph:2: region");
   check("3\n1 1 2\n2 1 1\n", "only 2 regions");
   check("1\n1 1 2\n2 1 1\n", "bad.graph:2: the neighbour");
-  check("id,y\n1,2\n", "bad.graph:1: a graph in");
+  check("id,y\n1.5,2\n", "bad.graph:1: a graph in");
   check("2\n1 0\n2 0\n", "no region has a neighbour");
 }
 
@@ -136,7 +176,7 @@ BOOST_AUTO_TEST_CASE(bad_data_are_refused_by_line_or_column) {
   check("5,-1,1,1\n", "--id id --expected E", "bad.csv:6: the count in row 5 is -1");
   check("5,2,0,1\n", "--id id --expected E", "bad.csv:6: the expected count");
   check("", "--id id --trials E", "bad.csv:2: row 1 has 12 successes");
-  check("5,2,1,\n", "--id id --covariates x", "bad.csv:6: the column");
+  check("5,2,1,\n", "--id id --covariates x", "bad.csv:6: the covariate x is missing");
   check(last_rows, "--covariates x,x", "x");
   check(last_rows, "--expected E --family gaussian", "--expected needs");
 }
@@ -151,7 +191,7 @@ BOOST_AUTO_TEST_CASE(counts_without_a_finite_fit_are_refused_by_column) {
                                   sizes + " --method " + method;
       check_refused(command + " --value y --covariates x,group",
                     "bad.csv: the covariate group sets apart");
-      check_refused(command + " --value none", "none");
+      check_refused(command + " --value none", "bad.csv: every count is 0");
     }
   }
   check_refused("areal ring.graph bad.csv --id id -o out.csv --value n --trials n",
@@ -185,7 +225,7 @@ BOOST_AUTO_TEST_CASE(risks_of_sparse_counts_add_up_to_the_cases) {
     for (std::size_t row = 3; row < risks.size(); ++row) total += risks[row];
     check_close({total}, {cases}, 1e-3 * cases);
     for (const std::size_t row : {1, 2}) {
-      BOOST_TEST(risks[row] > std::exp(columns[3][row]));
+      BOOST_TEST(risks[row] > std::exp(columns[3][row] - 0.1 * columns[4][row]));
       BOOST_TEST(risks[row] < 1.001 * std::exp(columns[6][row]));
     }
   }

@@ -270,11 +270,11 @@ BOOST_AUTO_TEST_CASE(risks_of_sparse_counts_match_quadrature) {
   for (int row = 0; row < 3; ++row) {
     BOOST_TEST(std::abs(std::log2(risks[row] * mass / moments[row])) < (row == 0 ? 1 : 0.4));
   }
-  BOOST_TEST(std::abs(std::log(risks[size]) - fit.fitted().quantiles(0.975)[size]) < 1e-6);
+  BOOST_TEST(std::abs(std::log(risks[size]) - fit.fitted().quantiles(0.5)[size]) < 1e-6);
   const Marginals predicted =
       fit.predict({Eigen::SparseMatrix<double>(MatrixXd::Identity(1, size + 1).sparseView())},
                   MatrixXd::Ones(1, 1));
-  BOOST_TEST(std::abs(std::log(predicted.exponential_means()[0]) - predicted.quantiles(0.975)[0]) <
+  BOOST_TEST(std::abs(std::log(predicted.exponential_means()[0]) - predicted.quantiles(0.5)[0]) <
              1e-6);
 }
 

@@ -56,6 +56,12 @@ BOOST_AUTO_TEST_CASE(every_spelling_gives_the_same_matrix) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(unsigned_integers_are_read) {
+  const std::string text =
+      "%%MatrixMarket matrix coordinate unsigned-integer general\n2 2 1\n2 1 7\n";
+  BOOST_TEST((nonzeros_in(write("q.mtx", text)) == Nonzeros{{{2, 1}, 7}}));
+}
+
 BOOST_AUTO_TEST_CASE(faults_are_named_with_their_line) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "q.mtx: the file is empty"},

@@ -32,7 +32,7 @@ class GMRF_API Marginals {
   ///
   /// For counts, the Gaussians' far tails are no guide to it. So a fitted Poisson row uses its
   /// exact likelihood. Any other row, and a zero count with under 1% of the average expected count,
-  /// gets the Gaussians' mean, but at most the 97.5% quantile.
+  /// gets the Gaussians' mean, or the median if that mean is above the 97.5% quantile.
   [[nodiscard]] std::vector<double> exponential_means() const;
 
  private:

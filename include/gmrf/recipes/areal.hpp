@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "gmrf/formula/join.hpp"
 #include "gmrf/geometry/graph.hpp"
 #include "gmrf/inference/fit.hpp"
 
@@ -14,13 +16,18 @@ enum class ArealModel { bym2, icar, leroux, car, sar };
 /// A row for each measurement. A region may have any number of rows, or none.
 struct ArealData {
   VectorView values;  ///< NaN where the value is to be predicted.
-  /// The region of each row. By default, row i is region i.
+  /// The region of each row. By default, row i is region i. join_regions() finds them from ids.
   NodeSpan regions = {};
   /// Expected counts for Poisson data, trials for binomial data, or weights for Gaussian data. The
   /// default is 1.
   VectorView sizes = {};
-  MatrixView covariates = {};  ///< Without the intercept, which is always fitted.
+  /// Without the intercept, which is always fitted. CovariateCoding makes them from dates and
+  /// categories.
+  MatrixView covariates = {};
   std::vector<std::string> covariate_names = {};
+  /// For Poisson data, in place of `sizes`: the population or time at risk. A row's expected count
+  /// is this times the overall rate of the rows that have a count.
+  VectorView exposure = {};
 };
 
 struct ArealSettings {
@@ -36,6 +43,10 @@ struct ArealResult {
   std::vector<Estimate> parameters = {};
   /// The mean log density of a value, given all the others.
   double log_score = 0;
+  /// With an exposure: the counts' sum over the exposure's. Risks are relative to this rate.
+  std::optional<double> overall_rate = {};
+  /// What the user should be told about the data.
+  std::vector<std::string> notes = {};
 
   // The linear predictor of each row, without the log of its expected count.
   std::vector<double> mean = {};
@@ -44,8 +55,10 @@ struct ArealResult {
   std::vector<double> upper = {};  ///< The 97.5% quantile.
 
   // For Poisson data only.
-  std::vector<double> risk = {};      ///< The mean of the relative risk, exp η.
-  std::vector<double> p_exceed = {};  ///< The probability that it is above 1.
+  /// The posterior mean of exp η: the row's rate relative to what was expected. Where a row without
+  /// a count is so uncertain that this mean lies above its 95% interval, it is the median instead.
+  std::vector<double> risk = {};
+  std::vector<double> p_exceed = {};  ///< The probability that the risk is above 1.
 };
 
 /// Fits an intercept, the covariates and a spatial effect, and predicts every row.

@@ -47,8 +47,8 @@ Handle<PetscViewer> open_binary(const Ranks& ranks, const std::string& path, Pet
 }
 
 /// Tells every rank the first line of each piece that lies on one side of the diagonal.
-void share_places(const Ranks& ranks, const io::TextFile& file, std::vector<io::Piece>& pieces,
-                  const char* io::Piece::* place) {
+void share_places(const Ranks& ranks, const io::TextFile& file, std::vector<io::BodyPiece>& pieces,
+                  const char* io::BodyPiece::* place) {
   const char* const start = file.bytes().data();
   const char* const own = pieces[ranks.rank()].*place;
   const std::vector<Index> offsets = ranks.gather(own != nullptr ? own - start : -1);
@@ -60,8 +60,8 @@ void share_places(const Ranks& ranks, const io::TextFile& file, std::vector<io::
 Handle<Mat> read_matrix_market(const Ranks& ranks, const std::string& path) {
   std::optional<io::TextFile> file;
   io::MatrixHeader header;
-  std::vector<io::Piece> pieces(ranks.count());
-  io::Piece& own = pieces[ranks.rank()];
+  std::vector<io::BodyPiece> pieces(ranks.count());
+  io::BodyPiece& own = pieces[ranks.rank()];
   ranks.together([&] {
     const auto memory = static_cast<std::size_t>(memory_limit({}) * ranks.count());
     header = io::read_matrix_header(file.emplace(path), {.memory_limit = memory});
@@ -86,8 +86,8 @@ Handle<Mat> read_matrix_market(const Ranks& ranks, const std::string& path) {
     io::check_commas(*file, header, pieces);
   });
   if (header.symmetric) {
-    share_places(ranks, *file, pieces, &io::Piece::first_below);
-    share_places(ranks, *file, pieces, &io::Piece::first_above);
+    share_places(ranks, *file, pieces, &io::BodyPiece::first_below);
+    share_places(ranks, *file, pieces, &io::BodyPiece::first_above);
     static_cast<void>(io::listed_triangle(*file, pieces));
   }
   file.reset();

@@ -14,17 +14,18 @@ namespace {
 /// A task's share of the text: about a millisecond of parsing.
 constexpr std::size_t piece_bytes = std::size_t{1} << 19;
 
-struct Entries {
+struct ListedEntries {
   Buffer<Node> rows;
   Buffer<Node> columns;
   Buffer<double> values;
   Buffer<Index> starts;
 };
 
-std::vector<Piece> cut_and_count(const TextFile& file, const MatrixHeader& header, Tasks& tasks) {
-  std::vector<Piece> pieces;
+std::vector<BodyPiece> cut_and_count(const TextFile& file, const MatrixHeader& header,
+                                     Tasks& tasks) {
+  std::vector<BodyPiece> pieces;
   for (std::string_view rest = header.body; !rest.empty();) {
-    Piece& piece = pieces.emplace_back();
+    BodyPiece& piece = pieces.emplace_back();
     piece.text = rest.substr(0, rest.find(file.newline(), piece_bytes));
     rest.remove_prefix(piece.text.size());
   }
@@ -33,7 +34,7 @@ std::vector<Piece> cut_and_count(const TextFile& file, const MatrixHeader& heade
   return pieces;
 }
 
-SparseView sort_into_columns(const MatrixHeader& header, Entries entries) {
+SparseView sort_into_columns(const MatrixHeader& header, ListedEntries entries) {
   Buffer<Triplet> triplets(header.entries);
   for (Index e = 0; e < header.entries; ++e) {
     triplets[e] = {entries.rows[e], entries.columns[e], entries.values[e]};
@@ -44,7 +45,7 @@ SparseView sort_into_columns(const MatrixHeader& header, Entries entries) {
 }
 
 /// Entries that come column by column or row by row, as most do, are used where they lie.
-SparseView compress(const MatrixHeader& header, Entries entries) {
+SparseView compress(const MatrixHeader& header, ListedEntries entries) {
   SparseView view;
   view.rows = header.rows;
   view.columns = header.columns;
@@ -58,7 +59,7 @@ SparseView compress(const MatrixHeader& header, Entries entries) {
     while (e < header.entries && outer[e] < j) ++e;
     entries.starts[j] = e;
   }
-  const auto stored = std::make_shared<const Entries>(std::move(entries));
+  const auto stored = std::make_shared<const ListedEntries>(std::move(entries));
   view.starts = stored->starts;
   view.indices = view.row_major ? stored->columns : stored->rows;
   view.values = stored->values.data();
@@ -68,15 +69,15 @@ SparseView compress(const MatrixHeader& header, Entries entries) {
 
 }  // namespace
 
-MatrixFile::MatrixFile(TextFile file, const Options& options)
-    : file_(std::move(file)), header_(read_matrix_header(file_, options)) {
+MatrixFile::MatrixFile(TextFile file, const Options& options, PatternFiles patterns)
+    : file_(std::move(file)), header_(read_matrix_header(file_, options, patterns)) {
   Tasks tasks(options);
-  std::vector<Piece> pieces = cut_and_count(file_, header_, tasks);
+  std::vector<BodyPiece> pieces = cut_and_count(file_, header_, tasks);
   require_memory("reading " + file_.name(), header_.entries * sizeof(Triplet), options);
-  Entries entries{Buffer<Node>(header_.entries),
-                  Buffer<Node>(header_.entries),
-                  Buffer<double>(header_.entries),
-                  {}};
+  ListedEntries entries{Buffer<Node>(header_.entries),
+                        Buffer<Node>(header_.entries),
+                        Buffer<double>(header_.entries),
+                        {}};
   for_each_with_first_fault(tasks, std::ssize(pieces), [&](Index p) {
     Index next = pieces[p].first_entry;
     parse_piece(file_, header_, pieces[p], [&](const Triplet& entry) {
@@ -90,23 +91,20 @@ MatrixFile::MatrixFile(TextFile file, const Options& options)
   entries_ = compress(header_, std::move(entries));
 }
 
-void MatrixFile::refuse_banner(const std::string& cause) const {
-  file_.refuse_at(file_.text().data(), cause);
-}
-
 void MatrixFile::refuse_size(const std::string& cause) const {
   file_.refuse_at(header_.size_line.data(), cause);
 }
 
-void MatrixFile::refuse_entry(Index i, Index j, const std::string& cause) const {
-  EntryParser parse(file_, header_, 0);
-  for_each_entry_line(file_, header_.body, [&](std::string_view line) {
-    const Triplet entry = parse(line);
-    if ((entry.row == i && entry.column == j) || (entry.row == j && entry.column == i)) {
-      file_.refuse_at(line.data(), cause);
-    }
-  });
-  file_.refuse(cause);
+void MatrixFile::refuse(const InvalidInput& error) const {
+  if (const std::vector<Index>& places = error.places(); places.size() >= 2) {
+    EntryParser parse(file_, header_, 0);
+    for_each_entry_line(file_, header_.body, [&](std::string_view line) {
+      const Triplet entry = parse(line);
+      if (std::minmax<Index>({entry.row, entry.column}) == std::minmax({places[0], places[1]}))
+        file_.refuse_at(line.data(), error.message(1));
+    });
+  }
+  file_.refuse_at(file_.text().data(), error.message(1));
 }
 
 }  // namespace gmrf::io

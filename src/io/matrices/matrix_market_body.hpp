@@ -8,14 +8,15 @@
 #include "io/numbers.hpp"
 #include "io/words.hpp"
 #include "sparse/matrix.hpp"
+#include "support/format.hpp"
 
 namespace gmrf::io {
 
 /// An index of up to this many digits cannot overflow a Node; longer ones take the careful path.
 constexpr Index quick_digits = 9;
 
-/// Whole lines of the body.
-struct Piece {
+/// Whole lines of the body, and what reading them found.
+struct BodyPiece {
   std::string_view text;
   Index first_entry = 0;
   Index entries = 0;
@@ -42,7 +43,7 @@ class EntryParser {
 
   Triplet operator()(std::string_view line) {
     Triplet entry{static_cast<Node>(row_), static_cast<Node>(column_), 0};
-    if (!parse_quickly(line, entry)) parse_carefully(line, entry);
+    if (header_.pattern || !parse_quickly(line, entry)) parse_carefully(line, entry);
     if (header_.array) skip_in_array(1);
     return entry;
   }
@@ -91,12 +92,12 @@ class EntryParser {
     std::string_view rest = line;
     const std::string_view row = header_.array ? "" : take_word(rest);
     const std::string_view column = header_.array ? "" : take_word(rest);
-    const std::string_view value = take_word(rest);
-    if (value.empty() || !take_word(rest).empty()) {
-      file_.refuse_at(line.data(),
-                      std::string("expected ") +
-                          (header_.array ? "one value" : "a row, a column and a value") +
-                          " but found " + excerpt(line));
+    const std::string_view value = header_.pattern ? "1" : take_word(rest);
+    if (value.empty() || (header_.pattern && column.empty()) || !take_word(rest).empty()) {
+      const char* const wanted =
+          header_.pattern ? "a row and a column" : "a row, a column and a value";
+      file_.refuse_at(line.data(), formatted("expected {} but found {}",
+                                             header_.array ? "one value" : wanted, excerpt(line)));
     }
     if (!header_.array) {
       entry.row = parse_index(row, header_.rows, "row");
@@ -105,18 +106,20 @@ class EntryParser {
     entry.value = parse_number(value).value_or(NAN);
     has_seen_comma_ |= value.find(',') != std::string_view::npos;
     if (!std::isfinite(entry.value)) {
-      file_.refuse_at(line.data(), "the value " + excerpt(value) + " is not a finite number");
+      file_.refuse_at(line.data(),
+                      formatted("the value {} is not a finite number", excerpt(value)));
     }
   }
 
-  Node parse_index(std::string_view word, Index size, const std::string& noun) const {
+  Node parse_index(std::string_view word, Index size, std::string_view noun) const {
     const std::optional<Index> index = parse_whole_number(word);
     if (!index) {
-      file_.refuse_at(word.data(), "the " + noun + " " + excerpt(word) + " is not a whole number");
+      file_.refuse_at(word.data(),
+                      formatted("the {} {} is not a whole number", noun, excerpt(word)));
     }
     if (*index < 1 || *index > size) {
-      file_.refuse_at(word.data(), noun + " " + std::string(word) + " is out of range: " + noun +
-                                       "s count from 1 to " + std::to_string(size));
+      file_.refuse_at(word.data(), formatted("{0} {1} is out of range: {0}s count from 1 to {2}",
+                                             noun, word, size));
     }
     return static_cast<Node>(*index) - 1;
   }
@@ -129,15 +132,17 @@ class EntryParser {
 };
 
 /// Sets the piece's `entries`.
-void count_entries(const TextFile& file, Piece& piece);
+void count_entries(const TextFile& file, BodyPiece& piece);
 
 /// Sets each counted piece's `first_entry`.
 /// @throws InvalidInput unless they have as many entries as the header announces.
-void number_entries(const TextFile& file, const MatrixHeader& header, std::vector<Piece>& pieces);
+void number_entries(const TextFile& file, const MatrixHeader& header,
+                    std::vector<BodyPiece>& pieces);
 
 /// Calls emit(Triplet) for each entry of a numbered piece, and notes its sides of the diagonal.
 template <class Emit>
-void parse_piece(const TextFile& file, const MatrixHeader& header, Piece& piece, const Emit& emit) {
+void parse_piece(const TextFile& file, const MatrixHeader& header, BodyPiece& piece,
+                 const Emit& emit) {
   EntryParser parse(file, header, piece.first_entry);
   for_each_entry_line(file, piece.text, [&](std::string_view line) {
     const Triplet entry = parse(line);
@@ -151,9 +156,9 @@ void parse_piece(const TextFile& file, const MatrixHeader& header, Piece& piece,
 /// Reads the whole body again if one of the parsed pieces has a comma.
 /// @throws InvalidInput unless its commas are decimal.
 void check_commas(const TextFile& file, const MatrixHeader& header,
-                  const std::vector<Piece>& pieces);
+                  const std::vector<BodyPiece>& pieces);
 
 /// The triangle that the parsed pieces of a symmetric file list. @throws InvalidInput if both.
-[[nodiscard]] Triangle listed_triangle(const TextFile& file, const std::vector<Piece>& pieces);
+[[nodiscard]] Triangle listed_triangle(const TextFile& file, const std::vector<BodyPiece>& pieces);
 
 }  // namespace gmrf::io

@@ -5,15 +5,16 @@
 #include "io/numbers.hpp"
 #include "io/words.hpp"
 #include "sparse/matrix.hpp"
+#include "support/format.hpp"
 #include "support/memory.hpp"
 
 namespace gmrf::io {
 namespace {
 
-/// Less than any computation takes for each row, so a size refused by it could never have run.
+/// Any computation takes more than this for each row, so larger sizes can be refused at once.
 constexpr double least_bytes_per_row = 64;
 
-/// The banner's words are never quoted for a reason, so a spreadsheet's marks only separate them.
+/// A spreadsheet may have put the whole banner in quotation marks, so those separate words too.
 std::string take_banner_word(std::string_view& banner) {
   return lower_case(take_word(banner, " \t\r;,\""));
 }
@@ -29,7 +30,8 @@ std::optional<std::string_view> take_banner(const TextFile& file, std::string_vi
   return {};
 }
 
-void read_banner(const TextFile& file, std::string_view banner, MatrixHeader& header) {
+void read_banner(const TextFile& file, std::string_view banner, PatternFiles patterns,
+                 MatrixHeader& header) {
   const auto refuse = [&, place = banner.data()](const std::string& cause) {
     file.refuse_at(place, cause);
   };
@@ -41,15 +43,16 @@ void read_banner(const TextFile& file, std::string_view banner, MatrixHeader& he
   if (format != "coordinate" && format != "array") {
     refuse("the format must be coordinate or array, not " + excerpt(format));
   }
-  if (field == "pattern") refuse("a pattern file has no values, so it cannot be a precision");
-  if (field != "real" && field != "double" && field != "integer") {
+  header.array = format == "array";
+  header.pattern = field == "pattern";
+  if (header.pattern && (header.array || patterns == PatternFiles::refuse))
+    refuse("a pattern file has no values, so it can only give a graph's links, by coordinates");
+  constexpr std::array fields{"real", "double", "integer", "unsigned-integer", "pattern"};
+  if (!std::ranges::contains(fields, field))
     refuse("the values must be real or integer, not " + excerpt(field));
-  }
-  if (symmetry == "skew-symmetric") refuse("a skew-symmetric matrix cannot be a precision");
   if (symmetry != "general" && symmetry != "symmetric" && symmetry != "hermitian") {
     refuse("the symmetry must be general or symmetric, not " + excerpt(symmetry));
   }
-  header.array = format == "array";
   header.symmetric = symmetry != "general";
 }
 
@@ -57,9 +60,9 @@ void read_sizes(const TextFile& file, const Options& options, MatrixHeader& head
   const auto refuse = [&](const std::string& cause) {
     file.refuse_at(header.size_line.data(), cause);
   };
-  const std::string malformed = std::string("expected the numbers of ") +
-                                (header.array ? "rows and columns" : "rows, columns and entries") +
-                                " but found " + excerpt(header.size_line);
+  const std::string malformed = formatted(
+      "expected the numbers of {} but found {}",
+      header.array ? "rows and columns" : "rows, columns and entries", excerpt(header.size_line));
   std::string_view rest = header.size_line;
   const auto take_count = [&] {
     const Index count = parse_whole_number(take_word(rest)).value_or(-1);
@@ -71,14 +74,14 @@ void read_sizes(const TextFile& file, const Options& options, MatrixHeader& head
   if (!header.array) header.entries = take_count();
   if (!take_word(rest).empty()) refuse(malformed);
 
-  const std::string shape = std::to_string(header.rows) + " by " + std::to_string(header.columns);
+  const std::string shape = formatted("{} by {}", header.rows, header.columns);
   const Index side = std::max(header.rows, header.columns);
   if (side > std::numeric_limits<Node>::max()) {
-    refuse("the matrix is " + shape + ", but the most rows or columns is " +
-           std::to_string(std::numeric_limits<Node>::max()));
+    refuse(formatted("the matrix is {}, but the most rows or columns is {}", shape,
+                     std::numeric_limits<Node>::max()));
   }
   if (side * least_bytes_per_row > memory_limit(options)) {
-    refuse("a matrix of " + shape + " does not fit in the memory limit");
+    refuse(formatted("a matrix of {} does not fit in the memory limit", shape));
   }
   if (header.symmetric && header.rows != header.columns) {
     refuse("a symmetric matrix must be square, but this is " + shape);
@@ -95,7 +98,8 @@ bool is_matrix_market(const TextFile& file) {
   return take_banner(file, rest).has_value();
 }
 
-MatrixHeader read_matrix_header(const TextFile& file, const Options& options) {
+MatrixHeader read_matrix_header(const TextFile& file, const Options& options,
+                                PatternFiles patterns) {
   MatrixHeader header;
   header.body = file.text();
   if (file.text().find_first_not_of(" \t\r\n") == std::string_view::npos) {
@@ -107,7 +111,7 @@ MatrixHeader read_matrix_header(const TextFile& file, const Options& options) {
                    "this is not a Matrix Market file, whose first line is like "
                    "\"%%MatrixMarket matrix coordinate real symmetric\"");
   }
-  read_banner(file, *banner, header);
+  read_banner(file, *banner, patterns, header);
   header.size_line = banner->substr(0, 0);
   while (!has_content(header.size_line)) {
     if (header.body.empty()) {

@@ -18,7 +18,6 @@ struct MeshFile {
   std::vector<const char*> triangle_places;
 };
 
-/// Nothing is allocated on a header's word.
 /// @throws InvalidInput at the line of the fault, also for two vertices at one place.
 [[nodiscard]] MeshFile read_mesh(const TextFile& file);
 

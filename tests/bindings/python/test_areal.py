@@ -36,3 +36,38 @@ def test_smoothing_beats_the_raw_rates():
     assert gmrf.areal(graph, counts, trials=50, model="icar", method="reml").risk is None
     with pytest.raises(TypeError, match="at most one"):
         gmrf.areal(graph, counts, expected=8, trials=50)
+
+
+def test_one_way_and_standardised_weights_give_the_plain_graph():
+    path = np.eye(4, k=1) + np.eye(4, k=-1)
+    with pytest.warns(UserWarning, match="row-standardised"):
+        assert_close(gmrf.Graph(path / path.sum(1)[:, None]).weights().toarray(), path)
+    with pytest.warns(UserWarning, match="one way count both ways: 2 of 3"):
+        nearest = gmrf.Graph.from_neighbours([[1], [0], [1], [2]])
+    assert_close(nearest.weights().toarray(), path)
+
+
+def test_a_population_stands_for_expected_counts():
+    path = np.eye(4, k=1) + np.eye(4, k=-1)
+    counts, people = [3, 5, np.nan, 12], np.array([1000, 3000, 500, 6000])
+    result = gmrf.areal(path, counts, exposure=people)
+    assert result.overall_rate == 0.002
+    assert_close(
+        result.risk, gmrf.areal(gmrf.Graph(path), counts, expected=people / 500).risk, 1e-6
+    )
+    with pytest.warns(UserWarning, match="500 times the cases"):
+        gmrf.areal(path, counts, expected=people)
+
+
+def test_rows_find_their_regions():
+    neighbours = [[1], [0, 2], [1]]
+    graph = pickle.loads(pickle.dumps(gmrf.Graph.from_neighbours(neighbours, ["Ayr", "Fife", 701])))
+    assert list(graph.join({"y": [1, 2, 3], "where": ["0701", "ayr", "Fife"]})) == [2, 0, 1]
+    assert list(graph.join([701.0, 701.0])) == [2, 2]
+    with pytest.raises(gmrf.InvalidInput, match='"Perth" in row 1'):
+        graph.join(["Ayr", "Perth"])
+    counted, table = gmrf.Graph.from_neighbours(neighbours), {"rank": [2, 0, 1]}
+    with pytest.raises(gmrf.InvalidInput, match="id=rank, or id=row"):
+        counted.join(table)
+    assert list(counted.join(table, "rank")) == [2, 0, 1]
+    assert list(counted.join(table, "row")) == [0, 1, 2]

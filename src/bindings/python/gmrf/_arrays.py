@@ -3,6 +3,7 @@
 An array of the right type and layout is passed on as it is. `name` is the argument's, for errors.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,28 @@ def nodes(value: ArrayLike, name: str, size: int) -> Indices:
             )
         array = np.flatnonzero(array)
     return _indices(array, name)
+
+
+def id_texts(ids: ArrayLike) -> list[str]:
+    """Regions' ids as text, which is empty where one is missing."""
+    array = np.asarray(ids, object)
+    if array.ndim != 1:
+        raise InvalidInput(f"ids must be a vector, but have shape {array.shape}")
+    return ["" if each is None or str(each) in ("nan", "<NA>") else str(each) for each in array]
+
+
+def id_columns(value: object, name: str) -> tuple[list[tuple[str, list[str]]], str]:
+    """A table's columns as text, and the name of that of ids. A plain sequence is that column."""
+    table: Any = value
+    if isinstance(table, Mapping):
+        names = list(table)
+    elif hasattr(table, "columns"):
+        names = list(table.columns)
+    elif isinstance(table, np.ndarray) and table.dtype.names:
+        names = list(table.dtype.names)
+    else:
+        return [("ids", id_texts(table))], "ids"
+    return [(str(each), id_texts(table[each])) for each in names], name
 
 
 def is_matrix(value: Matrix, name: str) -> bool:

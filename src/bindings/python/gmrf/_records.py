@@ -142,7 +142,7 @@ class ArealResult:
     upper: Floats
     """The 97.5% quantile."""
     risk: Floats | None
-    """For Poisson data, the mean of the relative risk."""
+    """For Poisson data, the row's rate relative to what was expected: 1.3 means 30% more cases."""
     p_exceed: Floats | None
     """For Poisson data, the probability that the relative risk is above 1."""
     parameters: dict[str, Estimate]
@@ -150,3 +150,5 @@ class ArealResult:
     log_likelihood: float
     log_score: float
     """The mean log density of a value, given all the others."""
+    overall_rate: float | None = None
+    """With an exposure, the counts' sum over the exposure's. Risks are relative to this rate."""
