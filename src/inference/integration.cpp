@@ -1,8 +1,11 @@
 // The trapezoidal rule, on a lattice that grows from the mode for as long as the density matters.
-// Unlike a fixed design, that follows skewed and curved posteriors.
+// Unlike a fixed set of points, that follows skewed and curved posteriors.
 #include "inference/integration.hpp"
 
 #include <set>
+
+#include "gmrf/inference/fit.hpp"
+#include "sparse/dense_algebra.hpp"
 
 namespace gmrf {
 namespace {
@@ -10,82 +13,53 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr Index most_dimensions = 4;
 constexpr std::size_t most_points = 20000;
 /// The spacing in standard deviations. On a Gaussian, the rule's error is 2 exp(−2π²/step²) ≈ 10⁻⁵.
 constexpr double lattice_step = 1.25;
-/// No step is longer on the scales of search, over which a flat posterior may still turn.
-constexpr double longest_step = 1;
+/// No coordinate steps further, since a density that is flat at its mode may still bend within
+/// this.
+constexpr double longest_lattice_step = 1;
 /// The lattice grows from the points whose log density is within this of the highest, plus a half
 /// for each dimension. With the ring of points beyond them, that leaves out about 10⁻⁴ of the mass.
 constexpr double log_density_drop = 6;
-/// Weights need the log density to a few digits only.
-constexpr double mode_tolerance = 1e-4;
 
-/// The lattice's basis vectors.
+/// The columns of the covariance's Cholesky factor or, if it has none, the axes.
 MatrixXd lattice_basis(const MatrixXd& covariance) {
-  const Eigen::LLT<MatrixXd> root(covariance);
-  const bool is_usable = covariance.allFinite() && root.info() == Eigen::Success;
-  MatrixXd basis = root.matrixL();
-  if (!is_usable) {
-    const auto deviation = [](double variance) {
-      return variance > 0 ? std::sqrt(variance) : longest_step;
-    };
-    basis = covariance.diagonal().unaryExpr(deviation).asDiagonal();
-  }
+  MatrixXd basis = covariance;
+  const bool has_root = covariance.allFinite() && dense_cholesky(basis) == basis.cols();
   for (Index j = 0; j < basis.cols(); ++j) {
-    basis.col(j) *= std::min(lattice_step, longest_step / basis.col(j).lpNorm<Eigen::Infinity>());
+    basis.col(j).head(has_root ? j : basis.rows()).setZero();
+    if (!has_root)
+      basis(j, j) = covariance(j, j) > 0 ? std::sqrt(covariance(j, j)) : longest_lattice_step;
+    basis.col(j) *=
+        std::min(lattice_step, longest_lattice_step / basis.col(j).lpNorm<Eigen::Infinity>());
   }
   return basis;
 }
 
 }  // namespace
 
-Setting setting_at(Objective& objective, const VectorXd& point) {
-  objective.value(point);
-  Laplace& laplace = objective.laplace();
-  return {1, objective.theta(point), laplace.coefficient_means(), laplace.coefficient_variances(),
-          laplace.rows()};
-}
-
-void check_integrable(const std::vector<Parameter>& parameters) {
-  Index count = 0;
-  for (const Parameter& parameter : parameters) {
-    if (parameter.fixed) continue;
-    ++count;
-    if (parameter.prior || std::isfinite(parameter.upper - parameter.lower)) continue;
-    throw InvalidInput("to be integrated over, the parameter " + parameter.name +
-                       " needs a prior or finite limits");
-  }
-  if (count > most_dimensions) {
-    throw InvalidInput("at most four parameters can be integrated over, but " +
-                       std::to_string(count) + " are free");
-  }
-}
-
-std::vector<Setting> integrate(Objective& objective, const Optimum& mode,
-                               const MatrixXd& covariance) {
-  using Cell = std::array<int, most_dimensions>;
+std::vector<double> integrate(Objective& objective, const Optimum& mode, const MatrixXd& covariance,
+                              FunctionRef<void(const VectorXd&)> visit) {
+  using Cell = std::array<int, most_integrated_dimensions>;
   const Index size = objective.size();
+  const SearchBox& box = objective.box();
   const MatrixXd basis = lattice_basis(covariance);
-  objective.laplace().set_mode_tolerance(mode_tolerance);
-  std::vector<Setting> settings;
+  std::vector<double> weights;
   std::set<Cell> seen{Cell{}};
   double highest = mode.value;
-  // Depth first, so that the last mode of the fields is usually a neighbour's.
+  // Depth first, so that each evaluation usually starts from a neighbour's result.
   for (std::vector<Cell> waiting{Cell{}}; !waiting.empty();) {
     const Cell cell = waiting.back();
     waiting.pop_back();
     VectorXd point = mode.point;
     for (Index k = 0; k < size; ++k) point += cell[k] * basis.col(k);
-    if ((point.array() < objective.lower().array() || point.array() > objective.upper().array())
-            .any())
-      continue;
+    if ((point.array() < box.lower.array() || point.array() > box.upper.array()).any()) continue;
     const double value = objective.try_value(point);
     if (!std::isfinite(value)) continue;
-    settings.push_back(setting_at(objective, point));
-    settings.back().weight = value;
-    if (settings.size() > most_points)
+    visit(point);
+    weights.push_back(value);
+    if (weights.size() > most_points)
       throw NotConverged("the posterior of the parameters is too wide to integrate over");
     highest = std::max(highest, value);
     if (value < highest - log_density_drop - size / 2.0) continue;
@@ -96,9 +70,9 @@ std::vector<Setting> integrate(Objective& objective, const Optimum& mode,
     }
   }
   double total = 0;
-  for (Setting& setting : settings) total += setting.weight = std::exp(setting.weight - highest);
-  for (Setting& setting : settings) setting.weight /= total;
-  return settings;
+  for (double& weight : weights) total += weight = std::exp(weight - highest);
+  for (double& weight : weights) weight /= total;
+  return weights;
 }
 
 }  // namespace gmrf

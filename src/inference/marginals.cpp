@@ -13,8 +13,8 @@ using Parts = std::vector<Marginals::Part>;
 
 /// Halley's method triples its digits, so a step of this many standard deviations is the last.
 constexpr double last_step = 1e-4;
-constexpr int most_steps = 200;
-/// A mean beyond this quantile would describe only a tail that is not known.
+constexpr int most_quantile_steps = 200;
+/// For counts, E exp η is capped at this quantile, since the Gaussians are wrong beyond it.
 constexpr double trusted_probability = 0.975;
 
 /// Σ weight · term(mean, variance, row) for each row.
@@ -40,7 +40,7 @@ double quantile(const Parts& parts, std::size_t row, double probability, double 
                 double guess) {
   double low = mean - sd / std::sqrt(probability);
   double high = mean + sd / std::sqrt(1 - probability);
-  for (int count = 0; count < most_steps && low < high; ++count) {
+  for (int count = 0; count < most_quantile_steps && low < high; ++count) {
     double excess = -probability;
     double density = 0;
     double slope = 0;

@@ -1,26 +1,28 @@
 #pragma once
 
-#include <cmath>
-
-#include "gmrf/inference/regression.hpp"
+#include "likelihoods/likelihood.hpp"
 #include "sparse/matrix.hpp"
-#include "support/tasks.hpp"
 
 namespace gmrf {
 
-/// One field of a regression.
-struct Component {
+/// One field of a regression: a term Ax of its linear predictor.
+struct FieldTerm {
   std::string name;
   ModelPointer model;
   std::shared_ptr<const SparseMatrix> projection;  ///< From the model's nodes to the data's rows.
   Index first_node = 0;                            ///< Among the nodes of all fields.
   Index first_parameter = 0;
 
-  /// Its own part of something that has a value for each of the regression's parameters.
-  template <class Value>
-  [[nodiscard]] std::span<Value> parameters_in(std::span<Value> all) const {
-    return all.subspan(first_parameter, model->parameters().size());
+  /// Its own part of a list that has a value for each of the regression's parameters.
+  template <class List>
+  [[nodiscard]] auto parameters_in(List& all) const {
+    return std::span(all).subspan(first_parameter, model->parameters().size());
   }
+
+  /// A projection from the model's sites, as one from its nodes.
+  /// @throws InvalidInput unless it has `rows` rows, a column for each site and finite values.
+  [[nodiscard]] SparseMatrix import_projection(const SparseView& from_sites, Index rows,
+                                               const Options& options) const;
 };
 
 struct Covariate {
@@ -29,22 +31,9 @@ struct Covariate {
 };
 
 struct RegressionData {
-  Family family = Family::gaussian;
-  std::vector<double> values;
-  std::vector<double> sizes;  ///< Weights, expected counts or trials.
-  std::vector<Component> components = {};
+  LikelihoodPointer likelihood;
+  std::vector<FieldTerm> fields = {};
   std::vector<Covariate> covariates = {};
-
-  [[nodiscard]] Index rows() const { return std::ssize(values); }
-  [[nodiscard]] bool is_observed(Index row) const { return !std::isnan(values[row]); }
-  [[nodiscard]] bool has_counts() const {
-    return family == Family::poisson || family == Family::binomial;
-  }
 };
-
-/// A projection from the sites of `model`, as one from its nodes.
-/// @throws InvalidInput unless it has `rows` rows, a column for each site and finite values.
-[[nodiscard]] SparseMatrix import_projection(const SparseView& projection, const Model& model,
-                                             Index rows, const std::string& field, Tasks& tasks);
 
 }  // namespace gmrf

@@ -1,11 +1,12 @@
-// Rounds of NLopt's SLSQP, each in coordinates that make the average information the identity. A
+// Rounds of NLopt's SLSQP, each in coordinates that make the information the identity. A
 // round's first step is then Newton's, and its BFGS updates learn what that matrix misses. A round
 // stays within a box, and ends when it has gone so far that the information needs renewing.
 #include "inference/search.hpp"
 
 #include <nlopt.h>
 
-#include "support/messages.hpp"
+#include "sparse/dense_algebra.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -24,9 +25,6 @@ constexpr double ridge_fraction = 1e-7;
 constexpr double least_curvature = 1e-12;
 /// Changes below this fraction of the log-likelihood are rounding.
 constexpr double rounding_fraction = 1e-13;
-/// Ill-conditioning can hide more. A search that is stuck has converged if it expects less than
-/// this.
-constexpr double negligible_gain = 1e-3;
 /// SLSQP accepts a step that gains this fraction of what the slope promises, and otherwise shortens
 /// it.
 constexpr double sufficient_fraction = 0.1;
@@ -37,26 +35,28 @@ bool is_flat(const Optimum& at, Index k) {
   return std::abs(at.gradient[k]) > first_radius * at.information(k, k);
 }
 
-class Round {
+/// One run of SLSQP, which moves `best`.
+class SearchRound {
  public:
   enum class End { converged, moved, stuck };
 
-  Round(Objective& objective, Optimum& best, double radius, const FitOptions& options)
+  SearchRound(Objective& objective, Optimum& best, double radius, const Stopping& stopping)
       : objective_(objective),
         best_(best),
-        options_(options),
+        stopping_(stopping),
         centre_(best.point),
         first_value_(best.value),
-        lower_(objective.lower().cwiseMax((centre_.array() - radius).matrix())),
-        upper_(objective.upper().cwiseMin((centre_.array() + radius).matrix())) {
-    MatrixXd curvature = best.information;
+        lower_(objective.box().lower.cwiseMax((centre_.array() - radius).matrix())),
+        upper_(objective.box().upper.cwiseMin((centre_.array() + radius).matrix())) {
+    MatrixXd root = best.information;
     for (Index k = 0; k < size(); ++k) {
-      curvature(k, k) = std::max({curvature(k, k) * (1 + ridge_fraction), least_curvature,
-                                  std::abs(best.gradient[k]) / largest_radius});
+      root(k, k) = std::max({root(k, k) * (1 + ridge_fraction), least_curvature,
+                             std::abs(best.gradient[k]) / largest_radius});
     }
-    Eigen::LLT<MatrixXd> root(curvature);
-    if (root.info() != Eigen::Success) root.compute(MatrixXd(curvature.diagonal().asDiagonal()));
-    basis_ = root.matrixU().solve(MatrixXd::Identity(size(), size()));
+    const VectorXd diagonal = root.diagonal();
+    if (dense_cholesky(root) < size()) root = diagonal.cwiseSqrt().asDiagonal();
+    basis_.setIdentity(size(), size());
+    solve_lower_transposed(root, basis_);
   }
 
   End run() {
@@ -67,7 +67,7 @@ class Round {
     if (optimiser_ == nullptr) throw std::bad_alloc();
     nlopt_set_min_objective(optimiser_, call_objective, this);
     nlopt_add_inequality_mconstraint(optimiser_, 2 * count, call_box, this, nullptr);
-    nlopt_set_maxeval(optimiser_, options_.most_evaluations);
+    nlopt_set_maxeval(optimiser_, stopping_.most_evaluations);
     VectorXd whitened = VectorXd::Zero(size());
     double least = 0;
     nlopt_optimize(optimiser_, whitened.data(), &least);
@@ -85,7 +85,7 @@ class Round {
 
   static double call_objective(unsigned /*size*/, const double* whitened, double* gradient,
                                void* self) {
-    Round& round = *static_cast<Round*>(self);
+    SearchRound& round = *static_cast<SearchRound*>(self);
     try {
       const VectorXd point =
           round.centre_ + round.basis_ * Eigen::Map<const VectorXd>(whitened, round.size());
@@ -105,7 +105,7 @@ class Round {
   /// The faces of the box, each as a distance in whitened coordinates.
   static void call_box(unsigned /*faces*/, double* excess, unsigned /*size*/,
                        const double* whitened, double* gradients, void* self) {
-    const Round& round = *static_cast<const Round*>(self);
+    const SearchRound& round = *static_cast<const SearchRound*>(self);
     const Index size = round.size();
     const VectorXd step = round.basis_ * Eigen::Map<const VectorXd>(whitened, size);
     for (Index k = 0; k < size; ++k) {
@@ -129,13 +129,13 @@ class Round {
     if (point == best_.point) return best_.value;
     // A full quasi-Newton step gains half of what the slope promises.
     const double promise = best_.gradient.dot(point - best_.point) / 2;
-    if (point.hasNaN() || promise < -options_.tolerance) return stop();
+    if (point.hasNaN() || promise < -stopping_.tolerance) return stop();
     if (best_.point == centre_ && rejections_ == 0) first_promise_ = promise;
-    if (promise < std::max(options_.tolerance, rounding_fraction * std::abs(best_.value))) {
+    if (promise < std::max(stopping_.tolerance, rounding_fraction * std::abs(best_.value))) {
       has_converged_ = is_full_step_;
       return stop();
     }
-    if (objective_.evaluations() >= options_.most_evaluations) return stop();
+    if (objective_.evaluations() >= stopping_.most_evaluations) return stop();
     const double value = objective_.try_value(point);
     const double gain = value - best_.value;
     is_full_step_ = gain >= sufficient_fraction * 2 * promise;
@@ -150,7 +150,7 @@ class Round {
 
   Objective& objective_;
   Optimum& best_;
-  const FitOptions& options_;
+  const Stopping& stopping_;
   VectorXd centre_;
   double first_value_;
   VectorXd lower_;
@@ -164,18 +164,9 @@ class Round {
   bool has_converged_ = false;
 };
 
-[[noreturn]] void throw_not_converged(const Objective& objective, const Optimum& best,
-                                      const std::string& cause) {
-  const VectorXd theta = objective.theta(best.point);
-  std::string place;
-  for (Index k = 0; k < objective.size(); ++k) {
-    place += (k == 0 ? "" : ", ") + objective.parameter(k).name + " = " +
-             number_text(theta[objective.place(k)], 4);
-  }
-  throw NotConverged("the fit did not converge: " + cause + ", at " + place);
-}
-
-void climb(Objective& objective, Optimum& best, const FitOptions& options) {
+/// Runs rounds until one converges, or says why none did.
+std::expected<void, std::string> climb(Objective& objective, Optimum& best,
+                                       const Stopping& stopping) {
   bool has_moved = true;
   for (double radius = first_radius;;) {
     if (has_moved) {
@@ -183,69 +174,61 @@ void climb(Objective& objective, Optimum& best, const FitOptions& options) {
       best.information = objective.information();
     }
     const VectorXd centre = best.point;
-    Round round(objective, best, radius, options);
-    const Round::End end = round.run();
-    if (end == Round::End::converged) return;
-    if (objective.evaluations() >= options.most_evaluations) {
-      throw_not_converged(
-          objective, best,
-          "it was still rising after " + std::to_string(objective.evaluations()) + " evaluations");
+    SearchRound round(objective, best, radius, stopping);
+    const SearchRound::End end = round.run();
+    if (end == SearchRound::End::converged) return {};
+    if (objective.evaluations() >= stopping.most_evaluations) {
+      return std::unexpected(
+          formatted("it was still rising after {} evaluations", objective.evaluations()));
     }
-    has_moved = end == Round::End::moved;
+    has_moved = end == SearchRound::End::moved;
     const double distance = (best.point - centre).lpNorm<Eigen::Infinity>();
     if (has_moved) {
       radius = round.has_rejected() ? std::max(distance, radius / 2)
                                     : std::clamp(2 * distance, radius, largest_radius);
       continue;
     }
-    if (round.first_promise() < negligible_gain) return;
+    if (round.first_promise() < negligible_gain) return {};
     radius /= largest_radius;
-    if (radius < smallest_radius) {
-      throw_not_converged(objective, best,
-                          "the likelihood rises towards parameters where it cannot be computed");
-    }
+    if (radius < smallest_radius)
+      return std::unexpected("the likelihood rises towards parameters where it cannot be computed");
   }
 }
 
 /// Near a limit the likelihood is level whether it rises towards the limit or away from it. A long
 /// step uphill tells which: only in the second case does the slope grow.
 /// @return whether `best` has moved, so that the search must go on.
-bool leave_plateau(Objective& objective, Optimum& best, const FitOptions& options) {
+bool leave_plateau(Objective& objective, Optimum& best, const Stopping& stopping) {
   VectorXd point = best.point;
   for (Index k = 0; k < point.size(); ++k) {
-    const double origin = objective.parameter(k).scale == Scale::logit ? 0 : objective.start()[k];
-    const bool heads_out = (point[k] - origin) * best.gradient[k] > 0;
+    const bool heads_out = (point[k] - objective.box().interior[k]) * best.gradient[k] > 0;
     if (is_flat(best, k) && !heads_out) point[k] += std::copysign(largest_radius, best.gradient[k]);
   }
-  point = point.cwiseMax(objective.lower()).cwiseMin(objective.upper());
+  point = point.cwiseMax(objective.box().lower).cwiseMin(objective.box().upper);
   if (point == best.point) return false;
   const double value = objective.try_value(point);
   if (!(value > best.value - negligible_gain)) return false;
   const VectorXd gradient = objective.gradient();
   const VectorXd step = point - best.point;
-  if (value < best.value + options.tolerance && gradient.dot(step) <= best.gradient.dot(step))
+  if (value < best.value + stopping.tolerance && gradient.dot(step) <= best.gradient.dot(step))
     return false;
-  best = {point, value, gradient, {}, {}};
+  best = {point, value, gradient};
   return true;
 }
 
 }  // namespace
 
-Optimum maximise(Objective& objective, const FitOptions& options) {
-  Optimum best{objective.start(), objective.value(objective.start()), {}, {}, {}};
+std::expected<Optimum, SearchFailure> maximise(Objective& objective, const Stopping& stopping) {
+  Optimum best{objective.box().start, objective.value(objective.box().start)};
   if (objective.size() == 0) return best;
   best.gradient = objective.gradient();
   do {
-    climb(objective, best, options);
-  } while (leave_plateau(objective, best, options));
+    const std::expected<void, std::string> end = climb(objective, best, stopping);
+    if (!end) return std::unexpected(SearchFailure{end.error(), best.point});
+  } while (leave_plateau(objective, best, stopping));
   for (Index k = 0; k < objective.size(); ++k) {
-    if (objective.has_run_away(best.point, k) && std::abs(best.gradient[k]) > negligible_gain) {
-      throw_not_converged(
-          objective, best,
-          "the likelihood rises without bound along " + objective.parameter(k).name);
-    }
-    const double room = best.gradient[k] > 0 ? objective.upper()[k] - best.point[k]
-                                             : best.point[k] - objective.lower()[k];
+    const double room = best.gradient[k] > 0 ? objective.box().upper[k] - best.point[k]
+                                             : best.point[k] - objective.box().lower[k];
     best.on_boundary.push_back(is_flat(best, k) || room < smallest_radius);
   }
   return best;

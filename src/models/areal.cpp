@@ -1,10 +1,8 @@
 #include "gmrf/models/areal.hpp"
 
-#include "gmrf/models/linear_model.hpp"
 #include "models/building.hpp"
 #include "models/constrained_factor.hpp"
-#include "models/root_solver.hpp"
-#include "sparse/algebra.hpp"
+#include "models/product_model.hpp"
 
 namespace gmrf {
 namespace {
@@ -19,7 +17,7 @@ std::vector<SparseMatrix> terms_of(Terms&&... terms) {
   return list;
 }
 
-double degree(const SparseMatrix& weights, Node region) {
+double row_sum(const SparseMatrix& weights, Node region) {
   double sum = 0;
   for_column(weights, region, [&](Node /*neighbour*/, double weight) { sum += weight; });
   return sum;
@@ -30,7 +28,7 @@ SparseMatrix laplacian(const SparseMatrix& weights, double lone) {
   SparseMatrix matrix = weights;
   for (double& value : matrix.values) value = -value;
   for (Node j = 0; j < matrix.columns(); ++j) {
-    const double sum = degree(weights, j);
+    const double sum = row_sum(weights, j);
     matrix.values[matrix.pattern->find(j, j)] = sum > 0 ? sum : lone;
   }
   return matrix;
@@ -55,7 +53,8 @@ SparseMatrix island_sums(const SparseMatrix& weights, Tasks& tasks) {
   return select_columns(indicator_columns(parts, tasks), islands, tasks);
 }
 
-void scale(Intrinsic& field, const Engine& engine, Tasks& tasks) {
+/// Multiplies each component's precision by the geometric mean of its variances.
+void scale_components(Intrinsic& field, const Engine& engine, Tasks& tasks) {
   const Pattern& pattern = *field.structure.pattern;
   std::vector<double> variances(pattern.rows);
   engine.variances(variances, tasks);
@@ -80,10 +79,10 @@ Intrinsic intrinsic(const Graph& graph, Scaling scaling, const Options& options)
   Tasks tasks(options);
   Intrinsic field{laplacian(graph.stored_weights(), 1), island_sums(graph.stored_weights(), tasks)};
   ConstrainedFactor factor({field.structure.pattern, field.sums, false, options});
-  std::ranges::copy(field.structure.values, factor.values().begin());
-  factor.factorise(tasks);
-  field.log_determinant = factor.engine().log_determinant(tasks);
-  if (scaling == Scaling::unit_variance) scale(field, factor.engine(), tasks);
+  const Engine& engine = factor.refactor(
+      [&](std::span<double> values) { std::ranges::copy(field.structure.values, values.begin()); });
+  field.log_determinant = engine.log_determinant(tasks);
+  if (scaling == Scaling::unit_variance) scale_components(field, engine, tasks);
   return field;
 }
 
@@ -100,7 +99,7 @@ Parameter autoregression_parameter(const Graph& graph, const Options& options) {
   const SparseMatrix& weights = graph.stored_weights();
   double largest_degree = 0;
   for (Node j = 0; j < weights.columns(); ++j)
-    largest_degree = std::max(largest_degree, degree(weights, j));
+    largest_degree = std::max(largest_degree, row_sum(weights, j));
   Tasks tasks(options);
   Factor factor(
       ConstrainedPattern(weights.pattern, no_columns(weights.rows()), false, options).structure,
@@ -124,29 +123,6 @@ Parameter autoregression_parameter(const Graph& graph, const Options& options) {
   };
   return Parameter::between("lambda", 0, limit(-1), limit(1)).as(Role::correlation);
 }
-
-/// Λ = K² for a model K = (I − λW)/sd, which is sparser and better conditioned.
-class Square : public LinearModel {
- public:
-  Square(const SparseMatrix& weights, SparseMatrix squared, const ModelTraits& traits)
-      : LinearModel(
-            terms_of(identity_matrix(weights.rows()), weights, std::move(squared)),
-            [](auto theta) {
-              const Number scale = 1.0 / (theta[0] * theta[0]);
-              return std::vector{scale, -2.0 * theta[1] * scale, theta[1] * theta[1] * scale};
-            },
-            traits),
-        root_(
-            terms_of(identity_matrix(weights.rows()), weights),
-            [](auto theta) { return std::vector{1.0 / theta[0], -theta[1] / theta[0]}; }, traits) {}
-
-  [[nodiscard]] std::unique_ptr<ModelSolver> solver(const Options& options) const override {
-    return std::make_unique<RootSolver>(*this, root_, std::span<const double>(), options);
-  }
-
- private:
-  LinearModel root_;
-};
 
 }  // namespace
 
@@ -210,12 +186,15 @@ ModelPointer car(const Graph& graph, const Options& options) {
       ModelTraits{{sd_parameter(), autoregression_parameter(graph, options)}});
 }
 
+// Λ = K² for K = (I − λW)/sd, which is sparser and better conditioned, and so is what is factored.
 ModelPointer sar(const Graph& graph, const Options& options) {
   const SparseMatrix& weights = graph.stored_weights();
-  Tasks tasks(options);
-  return std::make_shared<const Square>(
-      weights, multiply(weights, weights, tasks),
-      ModelTraits{{sd_parameter(), autoregression_parameter(graph, options)}});
+  const ModelTraits traits{{sd_parameter(), autoregression_parameter(graph, options)}};
+  const ModelPointer root = std::make_shared<const LinearModel>(
+      terms_of(identity_matrix(weights.rows()), weights),
+      [](auto theta) { return std::vector{1.0 / theta[0], -theta[1] / theta[0]}; }, traits);
+  return std::make_shared<const ProductModel>(root, root, Buffer<double>(graph.size(), 1.0), traits,
+                                              options);
 }
 
 }  // namespace gmrf

@@ -1,24 +1,27 @@
 #include "models/building.hpp"
 
 #include "field/constraints.hpp"
-#include "gmrf/models/linear_model.hpp"
-#include "sparse/algebra.hpp"
 #include "sparse/echelon.hpp"
 #include "sparse/import.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 
 Node checked_node_count(Index count, Index least, const std::string& model) {
   if (count < least || count > std::numeric_limits<Node>::max()) {
-    throw InvalidInput(model + " needs from " + std::to_string(least) +
-                       " to 2147483647 nodes, not " + std::to_string(count));
+    throw InvalidInput(
+        formatted("{} needs from {} to 2147483647 nodes, not {}", model, least, count));
   }
   return static_cast<Node>(count);
 }
 
-SparseMatrix identity_matrix(Node size) {
+SparseMatrix identity_matrix(Index size) {
   Tasks tasks = one_thread();
   return build_columns(size, size, tasks, [](Node j, const auto& emit) { emit(j, 1.0); });
+}
+
+SparseMatrix ones_on_pattern(const Model& model) {
+  return {model.stored_pattern(), Buffer<double>(model.stored_pattern()->entries(), 1.0)};
 }
 
 SparseMatrix trait_columns(const SparseView& trait, Index rows) {

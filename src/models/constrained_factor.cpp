@@ -31,8 +31,10 @@ ConstrainedFactor::ConstrainedFactor(const ConstrainedPattern& pattern)
   definition_.precision = matrix_;
 }
 
-void ConstrainedFactor::factorise(Tasks& tasks) {
-  engine_.emplace(definition_, factor_, Engine::Need::proper, tasks);
+const Engine& ConstrainedFactor::refactor(FunctionRef<void(std::span<double>)> assemble) {
+  assemble(matrix_->values);
+  Tasks tasks(definition_.options);
+  return engine_.emplace(definition_, factor_, Engine::Need::proper, tasks);
 }
 
 }  // namespace gmrf

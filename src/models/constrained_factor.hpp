@@ -1,4 +1,4 @@
-// The field engine in a loop: one pattern and one set of constraints, with values that change.
+// Factorisations in a loop: one pattern and one set of constraints, with values that change.
 #pragma once
 
 #include <optional>
@@ -19,17 +19,18 @@ struct ConstrainedPattern {
   Definition blueprint;  ///< Without values.
 };
 
+/// The storage of one matrix on such a pattern and of its factor, which each round of a loop
+/// reuses.
 class ConstrainedFactor {
  public:
   explicit ConstrainedFactor(const ConstrainedPattern& pattern);
 
-  /// The matrix to be factored next. Writing to it spoils engine().
-  [[nodiscard]] std::span<double> values() { return matrix_->values; }
+  /// Has assemble(values) write every entry, then factors the matrix and checks its accuracy.
+  /// @throws NotPositiveDefinite unless it is positive definite under the constraints.
+  const Engine& refactor(FunctionRef<void(std::span<double>)> assemble);
 
-  /// @throws NotPositiveDefinite unless the matrix is positive definite under the constraints.
-  void factorise(Tasks& tasks);
-
-  /// The result of the last factorise(), which must have succeeded.
+  // About the last refactor(), which must have succeeded.
+  [[nodiscard]] const SparseMatrix& matrix() const { return *matrix_; }
   [[nodiscard]] const Engine& engine() const { return *engine_; }
 
  private:

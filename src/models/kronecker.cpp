@@ -1,12 +1,11 @@
 #include "gmrf/models/kronecker.hpp"
 
 #include "models/building.hpp"
-#include "sparse/algebra.hpp"
 
 namespace gmrf {
 namespace {
 
-SparseMatrix product(const SparseMatrix& outer, const SparseMatrix& inner) {
+SparseMatrix kronecker_product(const SparseMatrix& outer, const SparseMatrix& inner) {
   Tasks tasks = one_thread();
   const Index rows = Index{outer.rows()} * inner.rows();
   return build_columns(
@@ -18,31 +17,24 @@ SparseMatrix product(const SparseMatrix& outer, const SparseMatrix& inner) {
       });
 }
 
-SparseMatrix blank(const Model& model) {
-  return {model.stored_pattern(), Buffer<double>(model.stored_pattern()->entries(), 0.0)};
-}
-
-/// Each factor's columns at every node of the other.
+/// A trait of the product: each factor's columns, repeated at every node of the other factor.
 SparseView on_both(const Model& outer, const Model& inner, SparseView ModelTraits::* trait) {
-  const auto identity = [](const Model& model) {
-    return identity_matrix(static_cast<Node>(model.size()));
-  };
   const auto columns = [&](const Model& model) {
     return trait_columns(model.traits().*trait, model.size());
   };
   Tasks tasks = one_thread();
-  return owning_view(side_by_side(product(columns(outer), identity(inner)),
-                                  product(identity(outer), columns(inner)), tasks));
+  return owning_view(side_by_side(kronecker_product(columns(outer), identity_matrix(inner.size())),
+                                  kronecker_product(identity_matrix(outer.size()), columns(inner)),
+                                  tasks));
 }
 
 SparseView product_of_loadings(const Model& outer, const Model& inner) {
   if (outer.traits().loadings.rows == 0 && inner.traits().loadings.rows == 0) return {};
   const auto loadings = [](const Model& model) {
     const SparseView& given = model.traits().loadings;
-    return given.rows == 0 ? identity_matrix(static_cast<Node>(model.size()))
-                           : trait_columns(given, given.rows);
+    return given.rows == 0 ? identity_matrix(model.size()) : trait_columns(given, given.rows);
   };
-  return owning_view(product(loadings(outer), loadings(inner)));
+  return owning_view(kronecker_product(loadings(outer), loadings(inner)));
 }
 
 /// Where a model has its parameter "sd", or −1.
@@ -75,7 +67,7 @@ struct Halves {
 class Kronecker : public Model {
  public:
   Kronecker(const ModelPointer& outer, const ModelPointer& inner, const std::string& outer_name)
-      : Model(product(blank(*outer), blank(*inner)).pattern,
+      : Model(kronecker_product(ones_on_pattern(*outer), ones_on_pattern(*inner)).pattern,
               product_traits(*outer, *inner, outer_name)),
         outer_(outer),
         inner_(inner),

@@ -2,10 +2,8 @@
 
 #include "gmrf/field/field.hpp"
 #include "models/building.hpp"
-#include "models/closed_form_solver.hpp"
-#include "models/parameter.hpp"
-#include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -15,11 +13,11 @@ std::vector<SparseMatrix> import_terms(const std::vector<SymmetricView>& views) 
   Tasks tasks = one_thread();
   std::vector<SparseMatrix> terms;
   for (const SymmetricView& view : views) {
-    const std::string name = "term " + std::to_string(terms.size());
+    const std::string name = formatted("term {}", terms.size());
     terms.push_back(import_symmetric(view, name, tasks));
     if (terms.back().rows() != terms.front().rows()) {
-      throw InvalidInput(name + " has " + std::to_string(terms.back().rows()) +
-                         " rows, but term 0 has " + std::to_string(terms.front().rows()));
+      throw InvalidInput(formatted("{} has {} rows, but term 0 has {}", name, terms.back().rows(),
+                                   terms.front().rows()));
     }
   }
   return terms;
@@ -56,8 +54,7 @@ LinearModel::LinearModel(std::vector<SparseMatrix>&& terms, Coefficients coeffic
       log_determinant_(std::move(log_determinant)) {
   const std::size_t count = coefficients_(as_numbers(checked_values(parameters(), {}))).size();
   if (count != terms_.size()) {
-    throw InvalidInput("there are " + std::to_string(terms_.size()) + " terms, but " +
-                       std::to_string(count) + " coefficients");
+    throw InvalidInput(formatted("there are {} terms, but {} coefficients", terms_.size(), count));
   }
 }
 

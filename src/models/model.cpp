@@ -1,11 +1,9 @@
 #include "gmrf/models/model.hpp"
 
-#include <optional>
-
 #include "models/building.hpp"
 #include "models/constrained_factor.hpp"
-#include "models/parameter.hpp"
 #include "sparse/import.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -19,8 +17,7 @@ std::shared_ptr<const Pattern> import_model_pattern(const SymmetricView& pattern
 SparseView copy_trait(const SparseView& trait, Index extent, Index nodes, const std::string& name) {
   if (trait.rows == 0 || trait.columns == 0) return {};
   if (extent != nodes) {
-    throw InvalidInput(name + " is for " + std::to_string(extent) + " nodes, but the model has " +
-                       std::to_string(nodes));
+    throw InvalidInput(formatted("{} is for {} nodes, but the model has {}", name, extent, nodes));
   }
   Tasks tasks = one_thread();
   return owning_view(import_matrix(trait, name, tasks));
@@ -70,9 +67,9 @@ ModelSolver::ModelSolver(const Model& model, const Options& options)
 
 ModelSolver::~ModelSolver() = default;
 
-// On the complement of its null space, Λ has the inverse Λ⁺ and the product of its eigenvalues.
+// With x constrained to be orthogonal to the null space, the covariance is Λ⁺, and the determinant
+// is the product of the other eigenvalues.
 ModelSolver::State& ModelSolver::factored_at(ParameterValues theta) {
-  Tasks tasks(options_);
   if (!state_) {
     const SparseMatrix null_space = trait_columns(model_.traits().null_space, model_.size());
     const ConstrainedPattern pattern(model_.stored_pattern(), null_space, true, options_);
@@ -80,8 +77,8 @@ ModelSolver::State& ModelSolver::factored_at(ParameterValues theta) {
   }
   if (!state_->theta || !std::ranges::equal(*state_->theta, theta)) {
     state_->theta.reset();
-    model_.values(theta, state_->factor.values(), options_);
-    state_->factor.factorise(tasks);
+    state_->factor.refactor(
+        [&](std::span<double> values) { model_.values(theta, values, options_); });
     state_->theta.emplace(theta.begin(), theta.end());
   }
   return *state_;

@@ -2,34 +2,35 @@
 
 #include <cmath>
 
-#include "support/messages.hpp"
+#include "gmrf/support/errors.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 
 void check_parameter(const Parameter& parameter, double value) {
-  const std::string subject = "the parameter " + parameter.name;
+  const auto refuse = [&](const std::string& rule) {
+    throw InvalidInput(
+        formatted("the parameter {} is {:g}, but it must {}", parameter.name, value, rule));
+  };
   const bool is_logit = parameter.scale == Scale::logit;
   if (is_logit && !std::isfinite(parameter.upper - parameter.lower)) {
-    throw InvalidInput(subject + " needs finite limits for the logit scale");
+    throw InvalidInput(
+        formatted("the parameter {} needs finite limits for the logit scale", parameter.name));
   }
-  if (parameter.scale == Scale::log && !(parameter.lower >= 0 && value > 0)) {
-    throw InvalidInput(subject + " is " + number_text(value) +
-                       ", but it must be positive, and so must its limits");
-  }
+  if (parameter.scale == Scale::log && !(parameter.lower >= 0 && value > 0))
+    refuse("be positive, and so must its limits");
   const bool is_inside = is_logit ? parameter.lower < value && value < parameter.upper
                                   : parameter.lower <= value && value <= parameter.upper;
-  if (!is_inside || !std::isfinite(value)) {
-    throw InvalidInput(subject + " is " + number_text(value) + ", but it must lie " +
-                       (is_logit ? "strictly " : "") + "between " + number_text(parameter.lower) +
-                       " and " + number_text(parameter.upper));
-  }
+  if (is_inside && std::isfinite(value)) return;
+  refuse(formatted("lie {}between {:g} and {:g}", is_logit ? "strictly " : "", parameter.lower,
+                   parameter.upper));
 }
 
 std::vector<double> checked_values(const std::vector<Parameter>& parameters,
                                    const VectorView& theta) {
   if (theta.rows != 0 && (theta.rows != std::ssize(parameters) || theta.columns != 1)) {
-    throw InvalidInput("there are " + std::to_string(parameters.size()) + " parameters, but " +
-                       std::to_string(theta.rows * theta.columns) + " values were given");
+    throw InvalidInput(formatted("there are {} parameters, but {} values were given",
+                                 parameters.size(), theta.rows * theta.columns));
   }
   std::vector<double> values;
   for (const Parameter& parameter : parameters) {
@@ -37,6 +38,15 @@ std::vector<double> checked_values(const std::vector<Parameter>& parameters,
     check_parameter(parameter, values.back());
   }
   return values;
+}
+
+Index find_parameter(const std::vector<Parameter>& parameters, const std::string& name) {
+  std::string known;
+  for (Index k = 0; k < std::ssize(parameters); ++k) {
+    if (parameters[k].name == name) return k;
+    known += (k == 0 ? "" : ", ") + parameters[k].name;
+  }
+  throw InvalidInput(formatted("there is no parameter {} among: {}", name, known));
 }
 
 }  // namespace gmrf

@@ -1,8 +1,7 @@
 #include "gmrf/models/temporal.hpp"
 
 #include "models/building.hpp"
-#include "models/closed_form_solver.hpp"
-#include "sparse/algebra.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -67,7 +66,7 @@ class Autoregression : public Model {
         {sd_parameter(), Parameter::between("correlation", 0.5, -1, 1).as(Role::correlation)}};
     for (Node k = 2; k <= order; ++k) {
       traits.parameters.push_back(
-          Parameter::between("partial_" + std::to_string(k), 0, -1, 1).as(Role::correlation));
+          Parameter::between(formatted("partial_{}", k), 0, -1, 1).as(Role::correlation));
     }
     return traits;
   }
@@ -117,12 +116,13 @@ ModelPointer independent(Index size) {
 
 ModelPointer autoregressive(Index size, int order) {
   if (order < 1) throw InvalidInput("the order of an autoregression must be at least 1");
-  const std::string name = "an autoregression of order " + std::to_string(order);
+  const std::string name = formatted("an autoregression of order {}", order);
   return std::make_shared<const Autoregression>(checked_node_count(size, Index{2} * order, name),
                                                 order);
 }
 
-// The determinants here and below are |DDᵀ|.
+// Here and below Λ = DᵀD/sd², and the product of DᵀD's nonzero eigenvalues is |DDᵀ|, in closed
+// form.
 ModelPointer random_walk(Index size, int order) {
   if (order != 1 && order != 2) throw InvalidInput("the order of a random walk must be 1 or 2");
   const Node nodes = checked_node_count(size, order + 1, "this random walk");
@@ -139,7 +139,7 @@ ModelPointer seasonal(Index size, Index period) {
   if (period < 2) throw InvalidInput("the period of a seasonal model must be at least 2");
   const Node nodes = checked_node_count(size, period, "this seasonal model");
   Tasks tasks = one_thread();
-  // Each season but the last, against the last.
+  // The null space: for each season but the last, +1 at its times and −1 at the last season's.
   SparseMatrix patterns =
       build_columns(nodes, period - 1, tasks, [&](Node season, const auto& emit) {
         for (Index start = 0; start + season < size; start += period) {

@@ -110,7 +110,7 @@ class GMRF_API Fit {
   std::shared_ptr<const FitState> state_;
 };
 
-class Laplace;
+class LaplaceLikelihood;
 
 /// The log-likelihood that Method::ml or Method::reml maximises, for callers with an optimiser or
 /// a sampler of their own. One thread may use it at a time.
@@ -131,7 +131,7 @@ class GMRF_API MarginalLikelihood {
 
  private:
   std::vector<Parameter> parameters_;
-  std::unique_ptr<Laplace> laplace_;
+  std::unique_ptr<LaplaceLikelihood> laplace_;
 };
 
 }  // namespace gmrf

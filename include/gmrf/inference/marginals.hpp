@@ -30,9 +30,10 @@ class GMRF_API Marginals {
   [[nodiscard]] std::vector<double> probabilities_above(double threshold) const;
   /// E exp η: the relative risk of a Poisson model.
   ///
-  /// For counts, the Gaussians' far tails are no guide to it. So a fitted Poisson row uses its
-  /// exact likelihood. Any other row, and a zero count with under 1% of the average expected count,
-  /// gets the Gaussians' mean, or the median if that mean is above the 97.5% quantile.
+  /// For counts, the Gaussians overstate the upper tail, which dominates this mean. So a fitted
+  /// Poisson row uses its exact likelihood. Any other row, and a zero count with under 1% of the
+  /// average expected count, gets the Gaussians' mean, or the median if that mean is above the
+  /// 97.5% quantile.
   [[nodiscard]] std::vector<double> exponential_means() const;
 
  private:

@@ -8,6 +8,7 @@
 #include "gmrf/models/kronecker.hpp"
 #include "gmrf/models/linear_model.hpp"
 #include "gmrf/models/temporal.hpp"
+#include "models/parameter.hpp"
 
 namespace gmrf::python {
 namespace {
@@ -43,16 +44,10 @@ ModelPointer linear_model(const std::vector<MatrixLike>& terms,
 using MaybeValues = std::optional<std::map<std::string, double>>;
 
 std::vector<double> values_of(const std::vector<Parameter>& parameters, const MaybeValues& given) {
-  std::map<std::string, double> unused = given.value_or(std::map<std::string, double>());
-  std::vector<double> values;
-  std::string known;
-  for (const Parameter& parameter : parameters) {
-    const auto entry = unused.extract(parameter.name);
-    values.push_back(entry ? entry.mapped() : parameter.value);
-    known += (known.empty() ? "" : ", ") + parameter.name;
-  }
-  if (unused.empty()) return values;
-  throw InvalidInput("there is no parameter " + unused.begin()->first + " among: " + known);
+  std::vector<double> values = checked_values(parameters, {});
+  if (!given) return values;
+  for (const auto& [name, value] : *given) values[find_parameter(parameters, name)] = value;
+  return values;
 }
 
 Sparse precision(const Model& self, const MaybeValues& values, const MaybeOptions& options) {

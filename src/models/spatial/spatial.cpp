@@ -2,12 +2,11 @@
 
 #include "geometry/elements.hpp"
 #include "geometry/space.hpp"
-#include "gmrf/models/linear_model.hpp"
 #include "models/building.hpp"
-#include "models/spatial/product_model.hpp"
+#include "models/product_model.hpp"
 #include "models/spatial/spectra.hpp"
-#include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -21,7 +20,7 @@ constexpr double starting_range = 0.2;
 constexpr double largest_ratio = 10;
 
 /// The operator cC + G(H).
-struct Operator {
+struct EllipticOperator {
   Number mass;
   Tensor stiffness;
 };
@@ -29,7 +28,7 @@ struct Operator {
 Tensor scaled(Number scale, const Tensor& h) { return {scale * h[0], scale * h[1], scale * h[2]}; }
 
 /// What a model needs to know of its grid or mesh.
-struct Space {
+struct Discretisation {
   Elements elements;
   double diagonal;
 };
@@ -59,7 +58,7 @@ struct Directions {
   }
 };
 
-Space space_of(const Grid& grid, Anisotropy anisotropy, const Options& options) {
+Discretisation discretise(const Grid& grid, Anisotropy anisotropy, const Options& options) {
   const bool is_anisotropic = anisotropy != Anisotropy::none;
   if (is_anisotropic && grid.dimensions() == 1) throw InvalidInput("a line cannot be anisotropic");
   double diagonal = 0;
@@ -69,7 +68,8 @@ Space space_of(const Grid& grid, Anisotropy anisotropy, const Options& options) 
   return {elements_of(grid, is_anisotropic, tasks), diagonal};
 }
 
-Space space_of(const Mesh& mesh, Anisotropy anisotropy, std::span<const double> scales = {}) {
+Discretisation discretise(const Mesh& mesh, Anisotropy anisotropy,
+                          std::span<const double> scales = {}) {
   const bool is_anisotropic = anisotropy != Anisotropy::none;
   if (is_anisotropic && mesh.domain() == Domain::surface) {
     throw InvalidInput("a general surface has no directions for anisotropy to refer to");
@@ -93,7 +93,7 @@ enum class Terms { stiffness, stiffness_and_mass };
 
 /// The model whose precision is an operator. It takes the elements' stiffness.
 ModelPointer operator_model(Elements& elements, Terms which,
-                            const std::function<Operator(Theta)>& formula,
+                            const std::function<EllipticOperator(Theta)>& formula,
                             const ModelTraits& traits, const Options& options) {
   const bool has_mass = which == Terms::stiffness_and_mass;
   const Index parts = std::ssize(elements.stiffness);
@@ -103,10 +103,10 @@ ModelPointer operator_model(Elements& elements, Terms which,
     terms.push_back({elements.pattern, std::move(part)});
   if (has_mass) terms.push_back(mass_matrix(elements, options));
   const auto coefficients = [=](Theta theta) {
-    const Operator weights = formula(theta);
+    const EllipticOperator weights = formula(theta);
     const auto [xx, yy, xy] = weights.stiffness;
-    // The twist's weight reaches its limit for H along a diagonal, which would otherwise smear
-    // across.
+    // The fourth term is a grid's twist. Its weight nears the limit −|Hxy|/2 as H is drawn out
+    // along a diagonal, so that the cells do not smooth across that diagonal.
     std::vector<Number> list{xx, yy, xy, -xy * xy / (xx + yy)};
     list.resize(parts);
     if (has_mass) list.push_back(weights.mass);
@@ -126,34 +126,34 @@ ModelTraits intrinsic_traits(const Directions& directions, Index size) {
   return traits;
 }
 
-ModelTraits matern_traits(const Space& space) {
+ModelTraits matern_traits(const Discretisation& domain) {
   ModelTraits traits{
       {sd_parameter(),
-       Parameter::positive("range", starting_range * space.diagonal).as(Role::range)}};
-  Directions(space.elements).add_to(traits.parameters);
+       Parameter::positive("range", starting_range * domain.diagonal).as(Role::range)}};
+  Directions(domain.elements).add_to(traits.parameters);
   return traits;
 }
 
 /// `noise` is the variance of the white noise at each node; the mass, if it is empty.
-ModelPointer matern_on(Space space, const Options& options, Buffer<double> noise = {}) {
-  const Directions directions(space.elements);
-  const ModelTraits traits = matern_traits(space);
+ModelPointer matern_on(Discretisation domain, const Options& options, Buffer<double> noise = {}) {
+  const Directions directions(domain.elements);
+  const ModelTraits traits = matern_traits(domain);
   const auto formula = [directions](Theta theta) {
     const Number kappa2 = kappa_squared(directions.dimensions, theta[1]);
     const Number tau = std::sqrt(matern_variance(directions.dimensions, kappa2)) / theta[0];
-    return Operator{tau * kappa2, scaled(tau, directions.at(theta, 2))};
+    return EllipticOperator{tau * kappa2, scaled(tau, directions.at(theta, 2))};
   };
   const ModelPointer root =
-      operator_model(space.elements, Terms::stiffness_and_mass, formula, traits, options);
-  if (noise.empty()) noise = std::move(space.elements.mass);
+      operator_model(domain.elements, Terms::stiffness_and_mass, formula, traits, options);
+  if (noise.empty()) noise = std::move(domain.elements.mass);
   return std::make_shared<ProductModel>(root, root, std::move(noise), traits, options);
 }
 
-ModelPointer two_range_on(Space space, const Options& options) {
-  if (space.elements.dimensions != 2)
+ModelPointer two_range_on(Discretisation domain, const Options& options) {
+  if (domain.elements.dimensions != 2)
     throw InvalidInput("a field with two ranges needs two dimensions");
-  const Directions directions(space.elements);
-  ModelTraits traits = matern_traits(space);
+  const Directions directions(domain.elements);
+  ModelTraits traits = matern_traits(domain);
   const std::size_t detail = traits.parameters.size();
   traits.parameters.push_back(
       Parameter::positive("detail_range", starting_range * traits.parameters[1].value)
@@ -166,16 +166,16 @@ ModelPointer two_range_on(Space space, const Options& options) {
     const Number tau2 = product_variance(kappa2, h, kappa_squared(2, theta[detail]),
                                          directions.at(theta, detail + 1)) /
                         (theta[0] * theta[0]);
-    return Operator{tau2 * kappa2, scaled(tau2, h)};
+    return EllipticOperator{tau2 * kappa2, scaled(tau2, h)};
   };
   const auto plain_second = [directions, detail](Theta theta) {
-    return Operator{kappa_squared(2, theta[detail]), directions.at(theta, detail + 1)};
+    return EllipticOperator{kappa_squared(2, theta[detail]), directions.at(theta, detail + 1)};
   };
-  Elements copy = space.elements;
+  Elements copy = domain.elements;
   ModelPointer first =
       operator_model(copy, Terms::stiffness_and_mass, scaled_first, traits, options);
   ModelPointer second =
-      operator_model(space.elements, Terms::stiffness_and_mass, plain_second, traits, options);
+      operator_model(domain.elements, Terms::stiffness_and_mass, plain_second, traits, options);
   return std::make_shared<ProductModel>(std::move(first), std::move(second), std::move(copy.mass),
                                         traits, options);
 }
@@ -183,21 +183,21 @@ ModelPointer two_range_on(Space space, const Options& options) {
 }  // namespace
 
 ModelPointer membrane(const Grid& grid, Anisotropy anisotropy, const Options& options) {
-  Elements elements = space_of(grid, anisotropy, options).elements;
+  Elements elements = discretise(grid, anisotropy, options).elements;
   const Directions directions(elements);
   const auto formula = [directions](Theta theta) {
-    return Operator{0, scaled(1.0 / (theta[0] * theta[0]), directions.at(theta, 1))};
+    return EllipticOperator{0, scaled(1.0 / (theta[0] * theta[0]), directions.at(theta, 1))};
   };
   return operator_model(elements, Terms::stiffness, formula,
                         intrinsic_traits(directions, grid.size()), options);
 }
 
 ModelPointer thin_plate(const Grid& grid, Anisotropy anisotropy, const Options& options) {
-  Elements elements = space_of(grid, anisotropy, options).elements;
+  Elements elements = discretise(grid, anisotropy, options).elements;
   const Directions directions(elements);
   const ModelTraits traits = intrinsic_traits(directions, grid.size());
   const auto formula = [directions](Theta theta) {
-    return Operator{0, scaled(1.0 / theta[0], directions.at(theta, 1))};
+    return EllipticOperator{0, scaled(1.0 / theta[0], directions.at(theta, 1))};
   };
   const ModelPointer root =
       operator_model(elements, Terms::stiffness, formula, {traits.parameters}, options);
@@ -205,11 +205,11 @@ ModelPointer thin_plate(const Grid& grid, Anisotropy anisotropy, const Options& 
 }
 
 ModelPointer matern(const Grid& grid, Anisotropy anisotropy, const Options& options) {
-  return matern_on(space_of(grid, anisotropy, options), options);
+  return matern_on(discretise(grid, anisotropy, options), options);
 }
 
 ModelPointer matern(const Mesh& mesh, Anisotropy anisotropy, const Options& options) {
-  return matern_on(space_of(mesh, anisotropy), options);
+  return matern_on(discretise(mesh, anisotropy), options);
 }
 
 // With ρ the relative range, (κ² − ∇·ρ²H∇)x is white noise times ρ, which keeps the variance level.
@@ -223,22 +223,22 @@ ModelPointer varying_matern(const Mesh& mesh, const VectorView& relative_ranges,
       throw InvalidInput("the relative range of triangle {} is not positive", {t});
     squares.push_back(relative_ranges(t) * relative_ranges(t));
   }
-  return matern_on(space_of(mesh, anisotropy, squares), options, lumped_mass(mesh, squares));
+  return matern_on(discretise(mesh, anisotropy, squares), options, lumped_mass(mesh, squares));
 }
 
 ModelPointer two_range_matern(const Grid& grid, Anisotropy anisotropy, const Options& options) {
-  return two_range_on(space_of(grid, anisotropy, options), options);
+  return two_range_on(discretise(grid, anisotropy, options), options);
 }
 
 ModelPointer two_range_matern(const Mesh& mesh, Anisotropy anisotropy, const Options& options) {
-  return two_range_on(space_of(mesh, anisotropy), options);
+  return two_range_on(discretise(mesh, anisotropy), options);
 }
 
 SparseView space_time_projection(const SparseView& time, const SparseView& space,
                                  const Options& options) {
   if (time.rows != space.rows) {
-    throw InvalidInput("there are " + std::to_string(time.rows) + " rows in time, but " +
-                       std::to_string(space.rows) + " in space");
+    throw InvalidInput(
+        formatted("there are {} rows in time, but {} in space", time.rows, space.rows));
   }
   if (time.columns * space.columns > std::numeric_limits<Node>::max())
     throw InvalidInput("there are too many nodes in space and time");

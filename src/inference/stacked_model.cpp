@@ -1,41 +1,33 @@
-#include "inference/design.hpp"
+#include "inference/stacked_model.hpp"
 
-#include "likelihoods/family.hpp"
 #include "models/building.hpp"
-#include "sparse/algebra.hpp"
-#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
 
-SparseMatrix whole_projection(const RegressionData& data, const Options& options) {
-  if (data.components.empty()) throw InvalidInput("a regression needs at least one field");
-  std::vector<SparseMatrix> projections;
-  projections.reserve(data.components.size());
-  for (const Component& component : data.components) projections.push_back(*component.projection);
-  Tasks tasks(options);
-  return stack_projections(projections, data.rows(), tasks);
-}
-
-SparseMatrix stacked_trait(const RegressionData& data, SparseView ModelTraits::* trait) {
+/// block(model) for each field's model, along the diagonal.
+SparseMatrix along_diagonal(const RegressionData& data,
+                            FunctionRef<SparseMatrix(const Model&)> block) {
   std::vector<SparseMatrix> blocks;
-  blocks.reserve(data.components.size());
-  for (const Component& component : data.components) {
-    blocks.push_back(trait_columns(component.model->traits().*trait, component.model->size()));
-  }
+  blocks.reserve(data.fields.size());
+  for (const FieldTerm& field : data.fields) blocks.push_back(block(*field.model));
   return block_diagonal(blocks);
 }
 
+SparseMatrix stacked_trait(const RegressionData& data, SparseView ModelTraits::* trait) {
+  return along_diagonal(
+      data, [&](const Model& model) { return trait_columns(model.traits().*trait, model.size()); });
+}
+
 Eigen::VectorXd unobserved_nodes(const RegressionData& data, const SparseMatrix& by_row) {
-  if (data.family != Family::exact) return {};
-  const ModelTraits& traits = data.components.front().model->traits();
-  if (data.components.size() > 1 || traits.constraints.columns > 0 || traits.loadings.rows > 0) {
+  if (!data.likelihood->is_exact()) return {};
+  const ModelTraits& traits = data.fields.front().model->traits();
+  if (data.fields.size() > 1 || traits.constraints.columns > 0 || traits.loadings.rows > 0) {
     throw InvalidInput("exact data need a single field, without constraints or loadings");
   }
   std::vector<Index> row_at(by_row.rows(), -1);
   Eigen::VectorXd unobserved = Eigen::VectorXd::Ones(by_row.rows());
-  for (Index row = 0; row < data.rows(); ++row) {
-    if (!data.is_observed(row)) continue;
+  for (const Index row : data.likelihood->observed()) {
     const std::span<const Node> nodes = by_row.pattern->column(row);
     if (nodes.size() != 1 || by_row.at(nodes[0], row) != 1) {
       throw InvalidInput("exact data must lie at nodes, but row {} does not", {row});
@@ -52,17 +44,12 @@ Eigen::VectorXd unobserved_nodes(const RegressionData& data, const SparseMatrix&
 
 ConstrainedPattern posterior_pattern(const RegressionData& data, const SparseMatrix& by_row,
                                      const SparseMatrix& by_node, const Options& options) {
-  std::vector<SparseMatrix> blocks;
-  blocks.reserve(data.components.size());
-  for (const Component& component : data.components) {
-    const std::shared_ptr<const Pattern>& pattern = component.model->stored_pattern();
-    blocks.push_back({pattern, Buffer<double>(pattern->entries(), 1.0)});
-  }
   constexpr double bytes_per_entry = 40;
   require_memory("the posterior precision", bytes_per_entry * least_outer_product_entries(by_row),
                  options);
   Tasks tasks(options);
-  const SparseMatrix sum = add(block_diagonal(blocks), multiply(by_row, by_node, tasks), tasks);
+  const SparseMatrix sum =
+      add(along_diagonal(data, &ones_on_pattern), multiply(by_row, by_node, tasks), tasks);
   return {sum.pattern, stacked_trait(data, &ModelTraits::constraints), false, options};
 }
 
@@ -81,12 +68,12 @@ void match_entries(const Pattern& own, Index own_column, const Pattern& whole, I
   }
 }
 
-Buffer<Index> places_of(const Component& component, const Pattern& whole, Tasks& tasks) {
-  const Pattern& own = *component.model->stored_pattern();
+Buffer<Index> places_of(const FieldTerm& field, const Pattern& whole, const Options& options) {
+  const Pattern& own = *field.model->stored_pattern();
   Buffer<Index> places(own.entries());
-  tasks.for_ranges(own.columns, columns_per_task, [&](Index begin, Index end) {
+  Tasks(options).for_ranges(own.columns, columns_per_task, [&](Index begin, Index end) {
     for (Index j = begin; j < end; ++j) {
-      match_entries(own, j, whole, component.first_node + j, component.first_node,
+      match_entries(own, j, whole, field.first_node + j, field.first_node,
                     [&](Index e, Index place) { places[e] = place; });
     }
   });
@@ -106,17 +93,19 @@ Index count_free_directions(const RegressionData& data) {
 
 }  // namespace
 
-SparseMatrix stack_projections(std::span<const SparseMatrix> projections, Index rows,
-                               Tasks& tasks) {
-  SparseMatrix whole = no_columns(rows);
-  for (const SparseMatrix& projection : projections) whole = side_by_side(whole, projection, tasks);
+SparseMatrix stack_projections(const RegressionData& data, const Options& options,
+                               FunctionRef<SparseMatrix(Index)> block) {
+  if (data.fields.empty()) throw InvalidInput("a regression needs at least one field");
+  Tasks tasks(options);
+  SparseMatrix whole = block(0);
+  for (Index k = 1; k < std::ssize(data.fields); ++k) whole = side_by_side(whole, block(k), tasks);
   return whole;
 }
 
 Eigen::MatrixXd transposed_times(const SparseMatrix& matrix, const MatrixView& columns,
-                                 Tasks& tasks) {
+                                 const Options& options) {
   Eigen::MatrixXd result(matrix.columns(), columns.columns);
-  tasks.for_ranges(matrix.columns(), columns_per_task, [&](Index begin, Index end) {
+  Tasks(options).for_ranges(matrix.columns(), columns_per_task, [&](Index begin, Index end) {
     constexpr Index together = 4;  // Columns that share each reading of the matrix.
     Index c = 0;
     for (; c + together <= columns.columns; c += together) {
@@ -135,29 +124,28 @@ Eigen::MatrixXd transposed_times(const SparseMatrix& matrix, const MatrixView& c
   return result;
 }
 
-Design::Design(std::shared_ptr<const RegressionData> source, const Options& settings)
+StackedModel::StackedModel(std::shared_ptr<const RegressionData> source, const Options& settings)
     : data(std::move(source)),
+      likelihood(*data->likelihood),
+      fields(data->fields),
       options(settings),
-      by_node(whole_projection(*data, options)),
+      by_node(stack_projections(*data, options, [&](Index k) { return *fields[k].projection; })),
       by_row(transpose(by_node)),
-      covariates(orthogonal_covariates(*data)),
+      covariates(*data),
       unobserved(unobserved_nodes(*data, by_row)),
       pattern(posterior_pattern(*data, by_row, by_node, options)),
       free_directions(count_free_directions(*data)) {
-  Tasks tasks(options);
-  for (const Component& component : data->components) {
-    places.push_back(places_of(component, *pattern.entries, tasks));
-  }
-  for (Index row = 0; row < data->rows(); ++row) observed_rows += data->is_observed(row) ? 1 : 0;
-  // Each direction that is integrated over gives √(2π), and each that has a prior takes it away.
-  const Index surplus = free_directions - (data->family == Family::exact ? observed_rows : 0);
-  constant = surplus * log_two_pi / 2 +
-             sum_over(data->rows(), tasks, [&](Index row) { return row_constant(*data, row); });
+  for (const FieldTerm& field : fields)
+    places.push_back(places_of(field, *pattern.entries, options));
 }
 
-void Design::gram(const Eigen::VectorXd& weights, std::span<double> result, Tasks& tasks) const {
+Eigen::VectorXd StackedModel::predictors(const Latent& point) const {
+  return transposed_times(by_row, point.fields, options) + covariates.columns * point.coefficients;
+}
+
+void StackedModel::gram(const Eigen::VectorXd& weights, std::span<double> result) const {
   const Pattern& whole = *pattern.entries;
-  tasks.for_ranges(nodes(), columns_per_task, [&](Index begin, Index end) {
+  Tasks(options).for_ranges(nodes(), columns_per_task, [&](Index begin, Index end) {
     std::fill(result.begin() + whole.starts[begin], result.begin() + whole.starts[end], 0.0);
     for (Index j = begin; j < end; ++j) {
       for_column(by_node, j, [&](Node row, double value) {
@@ -170,9 +158,9 @@ void Design::gram(const Eigen::VectorXd& weights, std::span<double> result, Task
   });
 }
 
-Eigen::VectorXd Design::row_variances(std::span<const double> covariance, Tasks& tasks) const {
-  Eigen::VectorXd variances(data->rows());
-  tasks.for_ranges(data->rows(), columns_per_task, [&](Index begin, Index end) {
+Eigen::VectorXd StackedModel::row_variances(std::span<const double> covariance) const {
+  Eigen::VectorXd variances(rows());
+  Tasks(options).for_ranges(rows(), columns_per_task, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
       double sum = 0;
       for_column(by_row, row, [&](Node j, double value) {

@@ -1,8 +1,7 @@
-#include "models/spatial/product_model.hpp"
+#include "models/product_model.hpp"
 
 #include <cmath>
 
-#include "models/root_solver.hpp"
 #include "sparse/algebra.hpp"
 
 namespace gmrf {
@@ -13,7 +12,7 @@ constexpr Index tasks_per_thread = 4;
 
 /// body(j, scratch) for each column. The scratch has a value for each row, and is not initialised.
 template <class Body>
-void for_each_column(Index size, const Options& options, const Body& body) {
+void for_columns_with_scratch(Index size, const Options& options, const Body& body) {
   Tasks tasks(options);
   const Index grain = std::max(rows_per_task / 8, size / (tasks_per_thread * tasks.threads()) + 1);
   tasks.for_ranges(size, grain, [&](Index begin, Index end) {
@@ -38,7 +37,7 @@ void append_square(const Pattern& pattern, const Buffer<char>& is_shifted, Index
   rows.erase(std::unique(rows.begin() + first, rows.end()), rows.end());
 }
 
-std::shared_ptr<const Pattern> squared(const Pattern& pattern, const Options& options) {
+std::shared_ptr<const Pattern> squared_pattern(const Pattern& pattern, const Options& options) {
   constexpr Index grain = rows_per_task / 4;
   Tasks tasks(options);
   const Node size = pattern.columns;
@@ -69,7 +68,7 @@ std::shared_ptr<const Pattern> squared(const Pattern& pattern, const Options& op
   return std::make_shared<const Pattern>(std::move(square));
 }
 
-SparseMatrix matrix_at(const Model& model, ParameterValues theta, const Options& options) {
+SparseMatrix precision_at(const Model& model, ParameterValues theta, const Options& options) {
   SparseMatrix matrix{model.stored_pattern(), Buffer<double>(model.stored_pattern()->entries())};
   model.values(theta, matrix.values, options);
   return matrix;
@@ -81,7 +80,7 @@ Buffer<double> pulled_back(const SparseMatrix& factor, std::span<const double> i
                            const Options& options) {
   const Pattern& inner = *factor.pattern;
   SparseMatrix product{factor.pattern, Buffer<double>(inner.entries())};
-  for_each_column(inner.columns, options, [&](Index j, double* column) {
+  for_columns_with_scratch(inner.columns, options, [&](Index j, double* column) {
     for (Index e = pattern.starts[j]; e < pattern.starts[j + 1]; ++e)
       column[pattern.indices[e]] = weights[e];
     for (Index e = inner.starts[j]; e < inner.starts[j + 1]; ++e) {
@@ -99,11 +98,44 @@ Buffer<double> pulled_back(const SparseMatrix& factor, std::span<const double> i
   return result;
 }
 
+/// The solver for Λ = K D⁻¹ K, which needs only the factor of K: an eighth of the work.
+class RootSolver : public ModelSolver {
+ public:
+  /// `root` is the model K. All are borrowed.
+  RootSolver(const Model& model, const Model& root, std::span<const double> inverse_diagonal,
+             const Options& options)
+      : ModelSolver(model, options),
+        root_(root.solver(options)),
+        inverse_diagonal_(inverse_diagonal) {
+    for (const double entry : inverse_diagonal) of_diagonal_ += std::log(entry);
+  }
+
+  double log_determinant(ParameterValues theta, std::span<double> gradient) override {
+    const double of_root = root_->log_determinant(theta, gradient);
+    for (double& derivative : gradient) derivative *= 2;
+    return 2 * of_root + of_diagonal_;
+  }
+
+  void solve(ParameterValues theta, const MatrixSpan& columns) override {
+    root_->solve(theta, columns);
+    for (Index j = 0; j < columns.columns; ++j) {
+      for (Index i = 0; i < std::ssize(inverse_diagonal_); ++i)
+        columns(i, j) /= inverse_diagonal_[i];
+    }
+    root_->solve(theta, columns);
+  }
+
+ private:
+  std::unique_ptr<ModelSolver> root_;
+  std::span<const double> inverse_diagonal_;
+  double of_diagonal_ = 0;
+};
+
 }  // namespace
 
 ProductModel::ProductModel(ModelPointer first, ModelPointer second, Buffer<double> diagonal,
                            const ModelTraits& traits, const Options& options)
-    : Model(squared(*first->stored_pattern(), options), traits),
+    : Model(squared_pattern(*first->stored_pattern(), options), traits),
       first_(std::move(first)),
       second_(std::move(second)),
       inverse_diagonal_(std::move(diagonal)) {
@@ -116,7 +148,7 @@ void ProductModel::values(ParameterValues theta, std::span<double> result,
   const Pattern& pattern = *stored_pattern();
   const Pattern& inner = *first_->stored_pattern();
   const auto multiply = [&](const auto& term) {
-    for_each_column(size(), options, [&](Index j, double* sums) {
+    for_columns_with_scratch(size(), options, [&](Index j, double* sums) {
       for (const Node i : pattern.column(j)) sums[i] = 0;
       for (Index right = inner.starts[j]; right < inner.starts[j + 1]; ++right) {
         const Node k = inner.indices[right];
@@ -128,10 +160,10 @@ void ProductModel::values(ParameterValues theta, std::span<double> result,
         result[e] = sums[pattern.indices[e]];
     });
   };
-  const Buffer<double> a = matrix_at(*first_, theta, options).values;
+  const Buffer<double> a = precision_at(*first_, theta, options).values;
   if (first_ == second_)
     return multiply([&](Index left, Index right) { return a[left] * a[right]; });
-  const Buffer<double> b = matrix_at(*second_, theta, options).values;
+  const Buffer<double> b = precision_at(*second_, theta, options).values;
   multiply([&](Index left, Index right) { return (a[left] * b[right] + b[left] * a[right]) / 2; });
 }
 
@@ -141,7 +173,7 @@ void ProductModel::gradient(ParameterValues theta, std::span<const double> weigh
   const auto through = [&](const Model& moving, const Model& still) {
     std::vector<double> part(result.size());
     moving.gradient(theta,
-                    pulled_back(matrix_at(still, theta, options), inverse_diagonal_,
+                    pulled_back(precision_at(still, theta, options), inverse_diagonal_,
                                 *stored_pattern(), weights, options),
                     part, options);
     return part;

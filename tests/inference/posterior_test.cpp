@@ -1,5 +1,6 @@
 // Likelihoods, gradients and predictions at given parameters, against dense covariance forms.
 
+#include "inference/posterior.hpp"
 #include "common/files.hpp"
 #include "gmrf/inference/fit.hpp"
 #include "gmrf/models/areal.hpp"
@@ -118,7 +119,7 @@ void check_gaussian(const Regression& regression, const VectorXd& theta, const M
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(likelihood, Problem)
+BOOST_FIXTURE_TEST_SUITE(posterior, Problem)
 
 BOOST_AUTO_TEST_CASE(gaussian_data_match_universal_kriging) {
   const VectorXd values = draws.normals(rows);
@@ -276,6 +277,32 @@ BOOST_AUTO_TEST_CASE(risks_of_sparse_counts_match_quadrature) {
                   MatrixXd::Ones(1, 1));
   BOOST_TEST(std::abs(std::log(predicted.exponential_means()[0]) - predicted.quantiles(0.5)[0]) <
              1e-6);
+}
+
+// With two equally likely values of θ, a row's density given the rest is a ratio of two evidences.
+BOOST_AUTO_TEST_CASE(leaving_a_row_out_reweights_the_parameters) {
+  const VectorXd values = draws.normals(rows);
+  const auto model = std::make_shared<const StackedModel>(
+      completed(Regression::gaussian(values)).data(), Options{});
+  MixturePosterior mixture{model, Method::bayes, {}, {}};
+  ModeFinder finder(*model, Method::bayes);
+  constexpr Index last = rows - 1;
+  double evidence = 0;
+  double without_last = 0;
+  for (const double noise : {0.7, 1.1}) {
+    const VectorXd theta = joined(VectorXd{{noise}}, field_theta);
+    const Mode& mode = finder.find({theta.begin(), theta.end()});
+    mixture.parts.emplace_back(mode, Dispersion(mode));
+    const MatrixXd total = covariance + noise * noise * MatrixXd::Identity(rows, rows);
+    evidence += mixture.weights.emplace_back(
+        std::exp(GeneralisedLeastSquares(total, covariates, values).reml));
+    without_last += std::exp(GeneralisedLeastSquares(total.topLeftCorner(last, last),
+                                                     covariates.topRows(last), values.head(last))
+                                 .reml);
+  }
+  for (double& weight : mixture.weights) weight /= evidence;
+  BOOST_TEST(std::abs(mixture.leave_one_out().log_densities[last] -
+                      std::log(evidence / without_last)) < 1e-9);
 }
 
 BOOST_AUTO_TEST_CASE(a_mixture_has_the_quantiles_of_its_distribution) {
