@@ -1,5 +1,6 @@
 // A field's definition as bytes: 64-bit numbers and arrays in the machine's own byte order.
 #include <cstring>
+#include <format>
 #include <limits>
 
 #include "field/state.hpp"
@@ -12,10 +13,12 @@ namespace {
 
 /// "gmrffild" on a little-endian machine, so the other byte order is refused too.
 constexpr std::int64_t signature = 0x646c696666726d67;
-/// To be raised whenever the layout, or the meaning of a Definition, changes.
-constexpr std::int64_t format_version = 1;
+/// To be raised whenever the layout, or the meaning of a Definition, changes. Format 1 ends before
+/// the contributions.
+constexpr std::int64_t format_version = 2;
 constexpr Index most_items = std::numeric_limits<Node>::max();
-/// Channels come with their values, unless a list of them was empty. So many may have none.
+/// Each channel normally takes some bytes, which bounds their number. A field that got its channels
+/// from an empty list of values stores nothing for them, and may have this many.
 constexpr Index bare_channels = 1 << 16;
 
 class Writer {
@@ -148,6 +151,38 @@ Constraints read_constraints(Reader& reader, const Definition& definition, Tasks
   return reduce_equations(std::move(equations));
 }
 
+void write_contribution(Writer& writer, const Contribution& contribution) {
+  writer.integer(contribution.rows.pattern ? 1 : 0);
+  if (contribution.rows.pattern) writer.sparse(contribution.rows);
+  writer.integer(contribution.precision ? 1 : 0);
+  if (contribution.precision) writer.sparse(*contribution.precision);
+  writer.raw(contribution.deviations.data(), std::ssize(contribution.deviations));
+  writer.columns(contribution.data);
+  writer.columns(contribution.linear);
+  writer.integer(contribution.is_wide ? 1 : 0);
+}
+
+Contribution read_contribution(Reader& reader, const Definition& definition, Tasks& tasks) {
+  Contribution contribution;
+  if (reader.integer() != 0) contribution.rows = reader.sparse(definition.size, false, tasks);
+  const Index count = contribution.rows.pattern ? contribution.rows.columns() : definition.size;
+  if (reader.integer() != 0) {
+    contribution.precision =
+        std::make_shared<const SparseMatrix>(reader.sparse(count, true, tasks));
+  } else {
+    contribution.deviations = reader.raw<double>(count);
+    for (const double deviation : contribution.deviations) {
+      Reader::expect(std::isnormal(deviation) && deviation > 0);
+    }
+  }
+  contribution.data = reader.columns(count, definition.channels, tasks);
+  contribution.linear = reader.columns(count, definition.channels, tasks);
+  contribution.is_wide = reader.integer() != 0;
+  Reader::expect(!contribution.is_wide ||
+                 (count > 0 && contribution.rows.pattern && !contribution.precision));
+  return contribution;
+}
+
 }  // namespace
 
 std::string Field::to_bytes() const {
@@ -175,15 +210,21 @@ std::string Field::to_bytes() const {
     writer.raw(&definition.null_space->tolerance, 1);
     writer.integer(definition.null_space->is_declared ? 1 : 0);
   }
+  writer.integer(std::ssize(definition.contributions));
+  for (const auto& contribution : definition.contributions)
+    write_contribution(writer, *contribution);
+  writer.raw(&definition.rounded_size, 1);
   return writer.finish();
 }
 
 Field Field::from_bytes(std::string_view bytes) {
   Reader reader(bytes);
   if (reader.integer() != signature) throw InvalidInput("these bytes are not a stored field");
-  if (const std::int64_t version = reader.integer(); version != format_version) {
-    throw InvalidInput("the field was stored in format " + std::to_string(version) +
-                       ", but this version of gmrf reads format " + std::to_string(format_version));
+  const std::int64_t version = reader.integer();
+  if (version < 1 || version > format_version) {
+    throw InvalidInput(std::format(
+        "the field was stored in format {}, but this version of gmrf reads formats 1 to {}",
+        version, format_version));
   }
   Definition definition;
   definition.options = read_options(reader);
@@ -206,6 +247,13 @@ Field Field::from_bytes(std::string_view bytes) {
   if (reader.integer() != 0) {
     definition.null_space = share(
         {reader.sparse(free_size, false, tasks), reader.raw<double>(1)[0], reader.integer() != 0});
+  }
+  if (version > 1) {
+    for (int count = reader.integer_up_to(most_items); count > 0; --count) {
+      definition.contributions.push_back(
+          std::make_shared<const Contribution>(read_contribution(reader, definition, tasks)));
+    }
+    definition.rounded_size = reader.raw<double>(1)[0];
   }
   Reader::expect(reader.is_at_end());
   return Field(std::make_shared<const FieldState>(std::move(definition)));

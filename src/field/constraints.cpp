@@ -36,7 +36,7 @@ Columns stack(const Columns& top, const Columns& bottom) {
 
 /// Makes a unit row of each one that determines its pivot, given the later ones, and takes those
 /// nodes out of the other rows. Their answers can then be set, instead of being left to cancel.
-void isolate_determined(Constraints& constraints, std::span<const Node> pivots) {
+void isolate_determined(Constraints& constraints) {
   const SparseMatrix& basis = constraints.basis;
   const auto is_unit = [&](Node row) { return basis.pattern->column(row).size() == 1; };
   if (std::ranges::none_of(first_nodes(basis.columns()), is_unit)) return;
@@ -53,7 +53,7 @@ void isolate_determined(Constraints& constraints, std::span<const Node> pivots) 
             std::abs(weight) * constraints.basis_magnitudes(later, c);
       }
     });
-    if (entries.size() == before + 1) determined_by[pivots[row]] = row;
+    if (entries.size() == before + 1) determined_by[constraints.pivots[row]] = row;
   }
   if (entries.size() < basis.values.size())
     constraints.basis = from_triplets(basis.rows(), basis.columns(), entries);
@@ -108,9 +108,13 @@ Constraints reduce_equations(Equations equations) {
         throw_contradiction(echelon, k, row, gap);
     }
   }
-  Constraints constraints{
-      std::move(equations), std::move(echelon.reduced), targets, magnitudes, {}};
-  isolate_determined(constraints, echelon.pivots);
+  Constraints constraints{std::move(equations),
+                          std::move(echelon.reduced),
+                          std::move(echelon.pivots),
+                          targets,
+                          magnitudes,
+                          {}};
+  isolate_determined(constraints);
   return constraints;
 }
 

@@ -31,6 +31,8 @@ struct Equations {
 struct Constraints {
   Equations given;
   SparseMatrix basis;
+  Buffer<Node>
+      pivots;  ///< For each column of the basis, a node where it is 1 and later ones are 0.
   Columns basis_values;  ///< For x.
   Columns basis_magnitudes;
   Columns basis_targets;  ///< For δ = x − centre. Definition::set_constraints() finds them.

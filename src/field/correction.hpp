@@ -31,6 +31,7 @@ class Correction {
 
   [[nodiscard]] Index width() const { return width_; }
   [[nodiscard]] const Statements& statements() const { return statements_; }
+  /// Whether the statements take precision away, as releases of pins do.
   [[nodiscard]] bool widens() const { return sign_ < 0; }
 
   /// Writes Cᵀ into width() columns of zeros.
@@ -52,7 +53,8 @@ class Correction {
     Index negative = -1;
   };
 
-  /// Turns Y into U, in place, and keeps it. A widening needs the `scales` of rounding_scales().
+  /// Turns Y into U, in place, and keeps it. If widens(), it needs the `scales` of
+  /// rounding_scales().
   Leftover absorb(Columns solved, std::span<const double> scales, Tasks& tasks);
 
   // The rest needs absorb() first.

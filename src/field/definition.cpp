@@ -1,10 +1,13 @@
 #include "field/definition.hpp"
 
 #include <cmath>
+#include <format>
 #include <optional>
 
-#include "sparse/algebra.hpp"
+#include "field/contributions.hpp"
+#include "solver/numeric/error_estimate.hpp"
 #include "sparse/components.hpp"
+#include "sparse/digits.hpp"
 #include "sparse/echelon.hpp"
 #include "sparse/import.hpp"
 #include "support/constants.hpp"
@@ -60,24 +63,45 @@ Constraints constraints_after_fixing(const Definition& definition, std::span<con
   }
 }
 
-/// @return whether Λv = 0 exactly, up to the rounding of that product, for each column v.
-/// @throws InvalidInput if it is not even close.
-bool check_null_vectors(const Definition& definition, const SparseMatrix& basis, Tasks& tasks) {
-  const SparseMatrix& precision = *definition.precision;
-  const SparseMatrix forces = multiply(precision, basis, tasks, exact_null_tolerance);
-  for_each_entry(forces, [&](Node i, Node j, double force) {
-    double size = 0;
-    for_column(precision, i, [&](Node /*k*/, double value) { size += std::abs(value); });
-    if (std::abs(force) <= computed_null_tolerance * size) return;
+/// @return how nearly Λv = 0 holds for the columns v, as a NullSpace's tolerance.
+/// @throws InvalidInput if it misses by more than the rounding of Λ's entries.
+double check_null_vectors(const Definition& definition, const SparseMatrix& basis, Tasks& tasks) {
+  const auto refuse = [&](Node i, Node j) {
     throw InvalidInput(
         "column {} of the null space is not a null vector: the precision times it "
         "is not zero at node {}",
-        {j, definition.node_at(i)});
+        {j, i});
+  };
+  for (const auto& contribution : definition.contributions) {
+    if (!contribution->is_wide) continue;
+    const SparseMatrix seen =
+        multiply(transpose(definition.on_free_nodes(contribution->rows, tasks)), basis, tasks,
+                 computed_null_tolerance);
+    for_each_entry(seen, [&](Node k, Node j, double /*value*/) {
+      refuse(contribution->rows.pattern->column(k).front(), j);
+    });
+  }
+  const SparseMatrix& precision = *definition.precision;
+  const SparseMatrix forces = multiply(precision, basis, tasks, exact_null_tolerance);
+  const double tolerance =
+      std::max(computed_null_tolerance, StoredDigits(precision).relative_error());
+  for_each_entry(forces, [&](Node i, Node j, double force) {
+    double size = 0;
+    for_column(precision, i, [&](Node /*k*/, double value) { size += std::abs(value); });
+    if (!(std::abs(force) <= tolerance * size)) refuse(definition.node_at(i), j);
   });
-  return forces.values.empty();
+  return forces.values.empty() ? exact_null_tolerance : computed_null_tolerance;
 }
 
 }  // namespace
+
+std::vector<bool> Definition::determined_nodes() const {
+  std::vector<bool> is_determined(free_size());
+  for (Node row = 0; row < independent_constraints(); ++row) {
+    is_determined[constraints->pivots[row]] = constraints->basis.pattern->column(row).size() == 1;
+  }
+  return is_determined;
+}
 
 void Definition::set_constraints(Constraints reduced) {
   const SparseMatrix& basis = reduced.basis;
@@ -117,9 +141,9 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
   check_dense(values, rows, name, tasks);
   if (values.columns < 1 ||
       (values.columns != 1 && definition.channels != 1 && values.columns != definition.channels)) {
-    throw InvalidInput(name + " has " + std::to_string(values.columns) +
-                       " columns, but the field has " + std::to_string(definition.channels) +
-                       (definition.channels == 1 ? " channel" : " channels"));
+    throw InvalidInput(std::format("{} has {} columns, but the field has {}{}", name,
+                                   values.columns, definition.channels,
+                                   definition.channels == 1 ? " channel" : " channels"));
   }
   definition.channels = std::max(definition.channels, values.columns);
 }
@@ -127,8 +151,8 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
 SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
                          const std::string& name, Tasks& tasks) {
   if (rows.columns != definition.size) {
-    throw InvalidInput(name + " has " + std::to_string(rows.columns) + " columns, but there are " +
-                       std::to_string(definition.size) + " nodes");
+    throw InvalidInput(std::format("{} has {} columns, but there are {} nodes", name, rows.columns,
+                                   definition.size));
   }
   return import_transposed(rows, name, tasks);
 }
@@ -136,6 +160,7 @@ SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
 Definition fix_nodes(Definition definition, std::span<const Node> nodes, const MatrixView& values,
                      Tasks& tasks) {
   if (nodes.empty()) return definition;
+  definition.contributions = contributions_of(definition);
   Buffer<Node> remaining(definition.free_size(), 0);  // Each free node's new position.
   const Columns shift = move_centre(definition, nodes, values, remaining, tasks);
   Buffer<Node> kept(remaining.size());
@@ -158,6 +183,7 @@ Definition fix_nodes(Definition definition, std::span<const Node> nodes, const M
     }
   });
   definition.linear = linear;
+  definition.rounded_size += scaled_size(*definition.precision, shift, tasks);
   std::optional<Constraints> constraints;
   if (definition.constraints)
     constraints = constraints_after_fixing(definition, remaining, count, tasks);
@@ -219,7 +245,25 @@ Definition recentred(Definition definition, const Columns& offset, Tasks& tasks)
 }
 
 SparseMatrix component_sums(const Definition& definition, Tasks& tasks) {
-  const Partition components = connected_components(*definition.precision, tasks);
+  // A wide row links its nodes as well through its first node as through a dense block.
+  Buffer<Triplet> links;
+  for (const auto& contribution : definition.contributions) {
+    for (Node k = 0; contribution->is_wide && k < contribution->count(); ++k) {
+      Node first = -1;
+      contribution->for_row(k, [&](Node node, double weight) {
+        const Node i = definition.position_of(node);
+        if (i < 0 || weight == 0) return;
+        if (first < 0) first = i;
+        links.insert(links.end(), {{i, first, infinity}, {first, i, infinity}});
+      });
+    }
+  }
+  const SparseMatrix& precision = *definition.precision;
+  const Node size = definition.free_size();
+  const Partition components =
+      links.empty()
+          ? connected_components(precision, tasks)
+          : connected_components(add(precision, from_triplets(size, size, links), tasks), tasks);
   return definition.on_all_nodes(indicator_columns(components, tasks), tasks);
 }
 
@@ -231,9 +275,7 @@ Definition declare_null_space(Definition definition, SparseMatrix basis, Tasks& 
   NullSpace null_space{definition.on_free_nodes(std::move(basis), tasks), exact_null_tolerance,
                        true};
   normalise_columns(null_space.basis);
-  if (!check_null_vectors(definition, null_space.basis, tasks)) {
-    null_space.tolerance = computed_null_tolerance;
-  }
+  null_space.tolerance = check_null_vectors(definition, null_space.basis, tasks);
   if (definition.null_space) {
     null_space.basis = side_by_side(null_space.basis, definition.null_space->basis, tasks);
     null_space.tolerance = std::max(null_space.tolerance, definition.null_space->tolerance);

@@ -30,8 +30,12 @@ struct NullSpace {
   bool is_declared = false;
 };
 
-/// The density ∝ exp(−½ δᵀΛδ + gᵀδ) of δ = x − centre on the free nodes, where the constraints
-/// hold. A fixed node's value is its centre. Copies share everything.
+struct Contribution;
+using Contributions = std::vector<std::shared_ptr<const Contribution>>;
+
+/// The density ∝ exp(−½ δᵀΛδ + gᵀδ) of δ = x − centre on the free nodes, times that of any wide
+/// contributions, where the constraints hold. A fixed node's value is its centre. Copies share
+/// everything.
 struct Definition {
   Options options;
   Node size = 0;
@@ -42,6 +46,10 @@ struct Definition {
   Columns linear;                                  ///< g.
   std::shared_ptr<const Constraints> constraints;  ///< May be null.
   std::shared_ptr<const NullSpace> null_space;     ///< May be null.
+  /// What Λ and g were summed from. Empty if they are as the caller gave them.
+  Contributions contributions;
+  /// The size, in conditional standard deviations, of the values that were rounded in summing g.
+  double rounded_size = 0;
 
   [[nodiscard]] Node free_size() const { return precision->rows(); }
   [[nodiscard]] Node node_at(Index position) const {
@@ -55,6 +63,9 @@ struct Definition {
   }
   /// Of the subspace that fixes and constraints leave.
   [[nodiscard]] Node dimension() const { return free_size() - independent_constraints(); }
+
+  /// For each free node, whether a constraint determines it alone.
+  [[nodiscard]] std::vector<bool> determined_nodes() const;
 
   /// Replaces the constraints, once the numbering and the centre are in place.
   void set_constraints(Constraints reduced);
@@ -90,13 +101,13 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
 /// The same constrained density about centre + `offset`, which is on the free nodes.
 [[nodiscard]] Definition recentred(Definition definition, const Columns& offset, Tasks& tasks);
 
-/// Cᵀ for the sums over the connected components of the precision.
+/// Cᵀ for the sums over the connected components of the precision, wide contributions included.
 [[nodiscard]] SparseMatrix component_sums(const Definition& definition, Tasks& tasks);
 
 [[nodiscard]] Definition declare_null_space(Definition definition, SparseMatrix basis,
                                             Tasks& tasks);
 
-/// What is left of the known null space once the columns of `normals` are known to be precise.
+/// The part of the known null space that is orthogonal to the columns of `normals`.
 [[nodiscard]] std::shared_ptr<const NullSpace> narrow_null_space(const Definition& definition,
                                                                  const SparseMatrix& normals,
                                                                  Tasks& tasks);

@@ -19,7 +19,8 @@ using ConstMatrix = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
 
 /// A node that the others leave less than this fraction of its variance is determined by them.
 constexpr double determined_fraction = 1e-12;
-/// Its value may then miss by this fraction of its deviation, and as a constraint may of its size.
+/// The value given for such a node may differ from the determined one by this fraction of its prior
+/// deviation, plus the share of its size that constraints may disagree by.
 constexpr double deviation_tolerance = 1e-6;
 
 Matrix map(const MatrixSpan& span) {
@@ -79,7 +80,8 @@ void check_gaussian(const VectorView& mean, const MatrixView& covariance) {
   }
 }
 
-// One node at a time, the one that the others have explained least first.
+// Conditions on one node at a time, starting with the one that keeps the largest share of its
+// variance.
 void condition_gaussian(const MatrixSpan& mean, const MatrixSpan& covariance, const NodeSpan& nodes,
                         const VectorView& values) {
   const Buffer<Node> fixed = import_nodes(nodes, mean.rows, "the nodes to fix");

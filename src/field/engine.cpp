@@ -19,18 +19,37 @@ double log_gram_determinant(const SparseMatrix& columns, const Options& options,
 
 }  // namespace
 
+Engine::Engine(Definition definition)
+    : definition_(std::move(definition)),
+      is_determined_(definition_.determined_nodes()),
+      free_directions_(no_columns(definition_.free_size())),
+      centre_(definition_.centre) {}
+
+Engine::Engine(Definition definition, std::shared_ptr<Factor> factor, Need need, Tasks& tasks)
+    : Engine(std::move(definition)) {
+  const std::shared_ptr<const Structure> structure = factor->structure();
+  const Refusal refusal = review(build(std::move(factor), need, tasks), structure, need, tasks);
+  if (!refusal) return;
+  std::vector<Index> nodes = refusal->places();
+  for (Index& node : nodes) node = definition_.node_at(node);
+  throw NotPositiveDefinite(refusal->cause(), refusal->text(), std::move(nodes));
+}
+
 std::shared_ptr<const Engine> Engine::updated(Definition definition,
-                                              std::span<const Observations> observations,
+                                              const Contributions& observations,
                                               Tasks& tasks) const {
+  if (extended_) return nullptr;
   auto next = std::make_shared<Engine>(*this);
   next->definition_ = std::move(definition);
+  next->fallback_ = std::make_shared<Fallback>();
+  next->size_in_solve_ += scaled_size(*base_->precision, mean_, tasks);
   const Node size = definition_.free_size();
   next->mean_ = Columns(mean_, size, next->definition_.channels, tasks);
-  for (const Observations& batch : observations) {
-    Buffer<double> variances = batch.deviations;
-    for (double& variance : variances) variance *= variance;
-    Correction correction(std::make_shared<const Partition>(size),
-                          {batch.rows, variances, batch.residuals});
+  for (const auto& contribution : observations) {
+    Correction correction(
+        std::make_shared<const Partition>(size),
+        contribution_statements(next->definition_, *contribution, centre_, tasks));
+    const Buffer<double> variances = correction.statements().variances;
     const Columns solved = solve_rows(correction, tasks);
     const Buffer<double> before = correction.row_variances(solved);
     next->correct(solved, tasks);
@@ -43,7 +62,7 @@ std::shared_ptr<const Engine> Engine::updated(Definition definition,
     next->updates_ += std::ssize(variances);
   }
   next->settle_determined_means();
-  return next;
+  return next->settle_mean(tasks) ? next : nullptr;
 }
 
 Columns Engine::solve_rows(const Correction& correction, Tasks& tasks) const {
@@ -69,33 +88,34 @@ void Engine::correct(const MatrixSpan& columns, Tasks& tasks) const {
 }
 
 void Engine::apply_covariance(const MatrixSpan& columns, Tasks& tasks) const {
+  if (extended_) return extended_->apply_covariance(columns, tasks);
   base_->factor->solve(columns, tasks);
   correct(columns, tasks);
 }
 
 void Engine::correlate(const MatrixSpan& columns, Tasks& tasks) const {
-  base_->factor->correlate(columns, tasks);
+  if (extended_) {
+    extended_->correlate(columns, tasks);
+  } else {
+    base_->factor->correlate(columns, tasks);
+  }
   for (const auto& correction : corrections_) {
     correction->apply(columns, Correction::Subject::sample, tasks);
   }
-  for (Index c = 0; c < columns.columns; ++c) {
-    for_each_determined([&](Node node, Node /*constraint*/) { columns(node, c) = 0; });
-  }
-}
-
-void Engine::for_each_determined(FunctionRef<void(Node, Node)> visit) const {
   for (Node row = 0; row < definition_.independent_constraints(); ++row) {
-    const std::span<const Node> nodes = definition_.constraints->basis.pattern->column(row);
-    if (nodes.size() == 1) visit(nodes.front(), row);
+    const Node node = definition_.constraints->pivots[row];
+    for (Index c = 0; is_determined_[node] && c < columns.columns; ++c) columns(node, c) = 0;
   }
 }
 
 void Engine::settle_determined_means() {
-  for_each_determined([&](Node node, Node constraint) {
-    for (Index c = 0; c < mean_.columns; ++c) {
-      mean_(node, c) = definition_.constraints->basis_targets.at(constraint, c);
+  for (Node row = 0; row < definition_.independent_constraints(); ++row) {
+    const Node node = definition_.constraints->pivots[row];
+    for (Index c = 0; is_determined_[node] && c < mean_.columns; ++c) {
+      mean_(node, c) = definition_.constraints->basis_values.at(row, c) -
+                       centre_.at(definition_.node_at(node), c);
     }
-  });
+  }
 }
 
 void Engine::refuse(Index direction) const {
@@ -110,7 +130,7 @@ void Engine::require_proper() const {
 }
 
 void Engine::require_declared() const {
-  if (found_directions() > 0) refuse(base_->gauge.columns());
+  if (found_directions() > 0) refuse(known_directions_);
   if (!is_proper() && !definition_.null_space->is_declared) refuse(0);
 }
 
@@ -131,6 +151,11 @@ Node Engine::sloping_direction() const {
 
 void Engine::require_level() const {
   if (const Node direction = sloping_direction(); direction >= 0) refuse(direction);
+  if (is_mean_lost_) throw too_few_digits();
+}
+
+void Engine::require_double_precision(Tasks& tasks) const {
+  if (extended_covariance(tasks) != nullptr) throw too_few_digits();
 }
 
 void Engine::require_gauge_free(const SparseMatrix& columns, Tasks& tasks) const {
@@ -159,14 +184,17 @@ void Engine::require_gauge_free(const SparseMatrix& columns, Tasks& tasks) const
   }
 }
 
-// ℓ = log|Λ̃| + the corrections' − log|CCᵀ|. The gauge pins, at which the free directions F are a
-// unit triangle, have multiplied the generalised determinant by their weights over |FᵀF|.
+// The result is log|Λ̃|, plus what each correction adds, less log|CCᵀ|. The gauge pins, at which the
+// free directions F are a unit triangle, have multiplied the determinant by their weights over
+// |FᵀF|.
 double Engine::log_determinant(Tasks& tasks) const {
+  const auto of_constraints = [&] {
+    if (definition_.independent_constraints() == 0) return 0.0;
+    return log_gram_determinant(definition_.constraints->basis, definition_.options, tasks);
+  };
+  if (extended_) return extended_->log_determinant() - of_constraints();
   double sum = base_->log_determinant.get([&] {
-    double base = base_->factor->log_determinant(tasks);
-    if (definition_.independent_constraints() > 0) {
-      base -= log_gram_determinant(definition_.constraints->basis, definition_.options, tasks);
-    }
+    double base = base_->factor->log_determinant(tasks) - of_constraints();
     if (base_->gauge.columns() > 0)
       base += log_gram_determinant(base_->gauge, definition_.options, tasks);
     for (const Pin pin : base_->alterations.gauge_pins) base -= std::log(pin.weight);
@@ -176,16 +204,26 @@ double Engine::log_determinant(Tasks& tasks) const {
   return sum;
 }
 
-double Engine::log_density(const Columns& point, Index channels, Tasks& tasks) const {
+double Engine::log_density(FunctionRef<Extended(Node, Index)> point, Index channels,
+                           Tasks& tasks) const {
   const Node size = definition_.free_size();
-  Buffer<double> residual(size);
   double energy = 0;
   for (Index c = 0; c < channels; ++c) {
+    const auto gap = [&](Index k) {
+      return point(definition_.node_at(k), c) - mean_of(definition_.node_at(k), c);
+    };
+    if (!definition_.contributions.empty()) {
+      ExtendedVector gaps(definition_.size);
+      for (Node k = 0; k < size; ++k) gaps[definition_.node_at(k)] = gap(k);
+      energy += energy_at(definition_.contributions, gaps, {}, tasks);
+      continue;
+    }
+    Buffer<double> gaps(size);
     tasks.for_ranges(size, rows_per_task, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) residual[i] = point.at(i, c) - mean_.at(i, c);
+      for (Index k = begin; k < end; ++k) gaps[k] = gap(k).high;
     });
-    energy += sum_over(size, tasks, [&](Index i) {
-      return residual[i] * dot(*definition_.precision, i, residual.data());
+    energy += sum_over(size, tasks, [&](Index k) {
+      return gaps[k] * dot(*definition_.precision, k, gaps.data());
     });
   }
   if (!std::isfinite(energy)) return -infinity;  // Terms of either sign have overflowed.
@@ -194,6 +232,7 @@ double Engine::log_density(const Columns& point, Index channels, Tasks& tasks) c
 }
 
 double Engine::error_estimate(Tasks& tasks) const {
+  if (extended_) return std::max(extended_->error(), epsilon);
   const auto estimate = [&](const SparseMatrix& matrix, ApplyCovariance apply) {
     return estimate_error(rounding_scales(matrix, tasks), apply, nullptr, tasks).value;
   };

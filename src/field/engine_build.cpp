@@ -2,31 +2,32 @@
 // and releases the pins.
 #include <cmath>
 #include <expected>
+#include <format>
 #include <optional>
 
 #include "field/engine.hpp"
 #include "gmrf/solver/analysis.hpp"
 #include "solver/numeric/error_estimate.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/digits.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
 namespace {
 
 using Cause = NotPositiveDefinite::Cause;
-/// Why a step of the build failed; empty if it did not.
-using Refusal = std::optional<NotPositiveDefinite>;
 
 /// Each round of pinning costs a factorisation, and one is nearly always enough.
 constexpr int most_rounds = 6;
-/// Releasing a pin leaves this fraction of its weight below zero only if Λ is indefinite, or if
-/// rounding is to blame: that may reach this many times η.
+/// A pin of weight w leaves its node a variance of at most 1/w, unless Λ is indefinite. An excess
+/// of this fraction, or of this many times η, is put down to rounding.
 constexpr double negative_fraction = 1e-6;
 constexpr double negative_rounding = 100;
-/// Entries that were stored in single precision, or printed with six digits, can leave a singular
-/// matrix with vᵀΛv this far below zero, relative to Σ Λ_ii v_i².
+/// Entries printed with six decimals can leave a singular matrix with vᵀΛv this far below zero,
+/// relative to Σ Λ_ii v_i². Fewer digits allow more.
 constexpr double short_entry_rounding = 1e-5;
-/// Pins that only global constraints could release are retried if they outnumber those by no more.
+/// A field is singular, without further trial, if the pins that wait for the statements that span
+/// groups outnumber those by more than this.
 constexpr Index most_surplus_pins = 64;
 
 NotPositiveDefinite error_along_column(Cause cause, const SparseMatrix& directions, Index column) {
@@ -47,6 +48,48 @@ NotPositiveDefinite inaccuracy(ErrorEstimate estimate) {
   return {Cause::singular, text, std::move(nodes)};
 }
 
+/// Refuses a matrix of short entries if, in some component, every row sums to zero within their
+/// rounding but not exactly. Rounding alone would then set that component's level and variance.
+std::optional<NotPositiveDefinite> check_rounded_levels(const SparseMatrix& matrix, Tasks& tasks) {
+  const StoredDigits digits(matrix);
+  if (!digits.is_short()) return {};
+  enum RowSum : char { zero, rounding, nonzero };
+  const double most_error = digits.relative_error();
+  Buffer<RowSum> sums(matrix.rows());
+  const Index rounded_rows = sum_over(matrix.rows(), tasks, [&](Index j) {
+    double sum = 0;
+    double size = 0;
+    for_column(matrix, j, [&](Node /*i*/, double value) {
+      sum += value;
+      size += std::abs(value);
+    });
+    sums[j] = std::abs(sum) <= exact_null_tolerance * size ? zero : nonzero;
+    if (sums[j] == zero || std::abs(sum) > most_error * size) return 0;
+    if (digits.error_of(diagonal_entry(matrix, j)) == 0) return 0;
+    double error = 0;
+    for_column(matrix, j, [&](Node /*i*/, double value) { error += digits.error_of(value); });
+    if (std::abs(sum) <= error) sums[j] = rounding;
+    return sums[j] == rounding ? 1 : 0;
+  });
+  if (rounded_rows == 0) return {};
+  const Partition components = connected_components(matrix, tasks);
+  std::vector<RowSum> worst(components.parts(), zero);
+  for (Node i = 0; i < matrix.rows(); ++i) {
+    worst[components.part_of(i)] = std::max(worst[components.part_of(i)], sums[i]);
+  }
+  const Index level = std::ranges::find(worst, rounding) - worst.begin();
+  if (level == components.parts()) return {};
+  std::vector<Index> nodes;
+  for (Index k = 0; k < components.size(level); ++k) {
+    nodes.push_back(components.item(components.start(level) + k));
+  }
+  const std::string text = std::format(
+      "the precision is singular, since its rows sum to zero within the digits of their entries: "
+      "{} can move together freely",
+      list_of_places("node", nodes.size()));
+  return NotPositiveDefinite(Cause::singular, text, std::move(nodes));
+}
+
 }  // namespace
 
 class Engine::Builder {
@@ -57,10 +100,15 @@ class Engine::Builder {
         factor_(std::move(factor)),
         need_(need),
         tasks_(tasks),
-        is_constrained_(definition_.independent_constraints() > 0) {}
+        is_constrained_(definition_.independent_constraints() > 0 ||
+                        has_wide_contributions(definition_)) {}
 
   Refusal build() {
-    if (is_constrained_ || definition_.null_space) plan_ = make_plan(definition_, tasks_);
+    if (is_constrained_ || definition_.null_space) {
+      plan_ = make_plan(definition_, tasks_);
+    } else if (Refusal refusal = check_rounded_levels(*definition_.precision, tasks_)) {
+      return refusal;
+    }
     definition_ = recentred(std::move(definition_), plan_.offset, tasks_);
     const SparseMatrix gauge = plan_.groups ? plan_.gauge : no_columns(definition_.free_size());
     if (need_ == Need::proper && gauge.columns() > 0) {
@@ -80,8 +128,7 @@ class Engine::Builder {
     base->alterations = plan_.alterations;
     base->gauge = engine_.free_directions_ = gauge;
     base->factor = factor_;
-    base->is_determined.resize(definition_.free_size());
-    engine_.for_each_determined([&](Node node, Node /*row*/) { base->is_determined[node] = true; });
+    engine_.known_directions_ = gauge.columns();
     engine_.base_ = std::move(base);
     return plan_.groups ? correct() : Refusal();
   }
@@ -162,6 +209,21 @@ class Engine::Builder {
                    bytes, definition_.options);
   }
 
+  /// is_accurate() against the prior and the observations themselves, which shows the digits that
+  /// were lost in summing them as well.
+  bool agrees_with_contributions(const ErrorEstimate& estimate, ApplyCovariance apply) const {
+    const Contributions contributions = contributions_of(definition_);
+    const auto multiply = [&](const MatrixSpan& columns) {
+      for (Index c = 0; c < columns.columns; ++c) {
+        ExtendedVector x(definition_.size);
+        for (Node k = 0; k < columns.rows; ++k) x[definition_.node_at(k)] = -columns(k, c);
+        std::ranges::transform(gradient_at(definition_, contributions, x, {}, tasks_),
+                               columns.column(c), &Extended::high);
+      }
+    };
+    return is_accurate(estimate, multiply, scales_, apply, tasks_);
+  }
+
   /// Estimates the error of the factor. If Λ̃ is singular, adds pins where that is allowed.
   Refusal check(const double* solved_probe) {
     engine_.error_bound_ = screen(scales_, solved_probe, tasks_);
@@ -172,7 +234,9 @@ class Engine::Builder {
     const auto holds = [&](const SparseMatrix& matrix) {
       return is_accurate(estimate, matrix, scales_, solve, tasks_);
     };
-    if (estimate.value <= trusted_error || with_altered(holds)) return {};
+    if (estimate.value <= trusted_error) return {};
+    const bool is_whole = plan_.alterations.empty() && !has_wide_contributions(definition_);
+    if (is_whole ? agrees_with_contributions(estimate, solve) : with_altered(holds)) return {};
     if (may_pin()) {
       const auto farthest =
           std::ranges::max_element(estimate.direction, {}, [](double x) { return std::abs(x); });
@@ -193,7 +257,9 @@ class Engine::Builder {
       const double excess = weight * variances[k] - 1;
       if (excess <= tolerance) continue;
       if (sizes.empty()) sizes = releases_->row_sizes(solved_releases_, *definition_.precision);
-      if (excess * variances[k] <= short_entry_rounding * sizes[k]) continue;
+      const double rounding =
+          std::max(short_entry_rounding, 2 * StoredDigits(*definition_.precision).relative_error());
+      if (excess * variances[k] <= rounding * sizes[k]) continue;
       Buffer<double> direction(definition_.free_size(), 0.0);
       direction[node] = 1;
       factor_->solve(direction, tasks_);
@@ -209,9 +275,8 @@ class Engine::Builder {
     engine_.correct(solved, tasks_);
     Correction::Leftover leftover = engine_.absorb(std::move(correction), solved, scales_, tasks_);
     if (!widens && !leftover.rows.empty()) {
-      throw InvalidInput(
-          "the constraints are too nearly dependent for double precision, given how "
-          "widely the variances of their nodes differ");
+      engine_.lacks_digits_ = true;
+      return std::unexpected(too_few_digits());
     }
     if (leftover.negative >= 0) {
       return std::unexpected(
@@ -243,7 +308,9 @@ class Engine::Builder {
     if (!releases_) return {};
     const auto kept = absorb(*std::move(releases_), solved_releases_);
     if (!kept) return kept.error();
-    const Index spanning = std::ssize(plan_.global_constraints);
+    Index spanning = std::ssize(plan_.global_constraints);
+    for (const auto& contribution : definition_.contributions)
+      spanning += contribution->is_wide ? contribution->count() : 0;
     if (spanning == 0) return add_free_directions(kept->directions);
     if (std::ssize(kept->rows) - spanning > most_surplus_pins) {
       return error_along_column(Cause::singular, kept->directions, 0);
@@ -255,6 +322,14 @@ class Engine::Builder {
 
   /// Turns Λ̃⁻¹ into Σ: first within each group, then across them.
   Refusal correct() {
+    // Corrections subtract from this mean, and constraints take their targets from the centre.
+    engine_.size_in_solve_ = scaled_size(*definition_.precision, engine_.mean_, tasks_);
+    if (definition_.constraints && !definition_.centre.is_zero()) {
+      const Columns centre =
+          definition_.numbering ? select_rows(definition_.centre, definition_.numbering->free_nodes)
+                                : definition_.centre;
+      engine_.size_in_solve_ += scaled_size(*definition_.precision, centre, tasks_);
+    }
     if (Refusal refusal = releases_ ? check_pins_are_semidefinite() : Refusal()) return refusal;
     if (constraints_) {
       const auto leftover = absorb(*std::move(constraints_), solved_constraints_);
@@ -267,19 +342,26 @@ class Engine::Builder {
         concatenate(constraint_statements(definition_, plan_.global_constraints, tasks_),
                     coupling_statements(*definition_.precision, hubs, 1, tasks_), tasks_);
     if (Refusal refusal = absorb_globally(std::move(spanning))) return refusal;
+    for (const auto& contribution : definition_.contributions) {
+      if (!contribution->is_wide) continue;
+      Statements wide =
+          contribution_statements(definition_, *contribution, definition_.centre, tasks_);
+      if (Refusal refusal = absorb_globally(std::move(wide))) return refusal;
+    }
     if (Refusal refusal = absorb_globally(std::move(releases))) return refusal;
     for (Index c = 0; !plan_.offset.is_zero() && c < plan_.offset.columns; ++c) {
       for (Index i = 0; i < plan_.offset.rows; ++i) engine_.mean_(i, c) += plan_.offset(i, c);
     }
     engine_.settle_determined_means();
 
-    if (engine_.corrections_.empty() || engine_.error_bound_ <= trusted_error) return {};
+    const bool is_as_factored = engine_.corrections_.empty() && plan_.alterations.empty();
+    if (is_as_factored || engine_.error_bound_ <= trusted_error) return {};
     const auto apply = [&](const MatrixSpan& columns) {
       engine_.apply_covariance(columns, tasks_);
     };
     ErrorEstimate estimate = estimate_error(scales_, apply, nullptr, tasks_);
     estimate.value = std::max(estimate.value, std::min(engine_.error_bound_, 1.0));
-    if (is_accurate(estimate, *definition_.precision, scales_, apply, tasks_)) return {};
+    if (agrees_with_contributions(estimate, apply)) return {};
     return inaccuracy(std::move(estimate));
   }
 
@@ -288,7 +370,7 @@ class Engine::Builder {
   std::shared_ptr<Factor> factor_;
   Need need_;
   Tasks& tasks_;
-  bool is_constrained_;
+  bool is_constrained_;  ///< Whether constraints or wide contributions may hold what Λ leaves free.
   int round_ = 0;
   bool gained_pins_ = false;  ///< Whether this round has added pins, and so must be repeated.
   Plan plan_;                 ///< Without groups, until something calls for a plan.
@@ -299,13 +381,8 @@ class Engine::Builder {
   Columns solved_releases_;
 };
 
-Engine::Engine(Definition definition, std::shared_ptr<Factor> factor, Need need, Tasks& tasks)
-    : definition_(std::move(definition)) {
-  const Refusal refusal = Builder(*this, std::move(factor), need, tasks).build();
-  if (!refusal) return;
-  std::vector<Index> nodes = refusal->places();
-  for (Index& node : nodes) node = definition_.node_at(node);
-  throw NotPositiveDefinite(refusal->cause(), refusal->text(), std::move(nodes));
+Engine::Refusal Engine::build(std::shared_ptr<Factor> factor, Need need, Tasks& tasks) {
+  return Builder(*this, std::move(factor), need, tasks).build();
 }
 
 }  // namespace gmrf

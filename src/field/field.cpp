@@ -1,6 +1,7 @@
 // Making fields, and making new ones from them.
 #include "gmrf/field/field.hpp"
 
+#include <format>
 #include <limits>
 
 #include "field/marginal.hpp"
@@ -40,8 +41,9 @@ std::shared_ptr<const FieldState> observe_rows(const FieldState& state, SparseMa
                                                const MatrixView& data, const Noise& noise,
                                                Tasks& tasks) {
   Definition definition = state.definition();
-  Observations observations = import_observations(definition, std::move(rows), data, noise, tasks);
-  return state.observe(std::move(definition), std::move(observations), tasks);
+  const Observations observations =
+      import_observations(definition, std::move(rows), data, noise, tasks);
+  return state.observe(std::move(definition), observations.contributions, tasks);
 }
 
 }  // namespace
@@ -110,8 +112,8 @@ Field Field::sum_to_zero() const {
 Field Field::with_null_space(const SparseView& basis) const {
   Tasks tasks(options());
   if (basis.rows != size()) {
-    throw InvalidInput("the null space has " + std::to_string(basis.rows) +
-                       " rows, but there are " + std::to_string(size()) + " nodes");
+    throw InvalidInput(
+        std::format("the null space has {} rows, but there are {} nodes", basis.rows, size()));
   }
   SparseMatrix imported = import_matrix(basis, "the null space", tasks);
   return Field(
@@ -121,18 +123,19 @@ Field Field::with_null_space(const SparseView& basis) const {
 Field Field::marginal(const NodeSpan& keep, const Progress& progress) const {
   Tasks tasks(options(), &progress);
   const Buffer<Node> nodes = import_distinct_nodes(keep, size(), "the nodes to keep");
-  return Field(std::make_shared<const FieldState>(marginal_definition(*state_, nodes, tasks)));
+  return Field(
+      std::make_shared<const FieldState>(marginal_definition(state_->summed(tasks), nodes, tasks)));
 }
 
 Field Field::product(const Field& other, const NodeSpan& nodes) const {
   Tasks tasks(options());
   if (nodes.size != other.size()) {
-    throw InvalidInput("the other field has " + std::to_string(other.size()) + " nodes, but " +
-                       std::to_string(nodes.size) + " are listed");
+    throw InvalidInput(
+        std::format("the other field has {} nodes, but {} are listed", other.size(), nodes.size));
   }
   if (channels() != other.channels() && std::min(channels(), other.channels()) > 1) {
-    throw InvalidInput("the fields have " + std::to_string(channels()) + " and " +
-                       std::to_string(other.channels()) + " channels");
+    throw InvalidInput(
+        std::format("the fields have {} and {} channels", channels(), other.channels()));
   }
   const Index most = std::min<Index>(size() + other.size(), std::numeric_limits<Node>::max());
   const Buffer<Node> places = import_distinct_nodes(nodes, most, "the product");
@@ -153,11 +156,14 @@ std::vector<Index> Field::free_nodes() const {
   return nodes;
 }
 
-SparseView Field::precision_view() const { return view_of(state_->definition().precision); }
+SparseView Field::precision_view() const {
+  Tasks tasks(options());
+  return view_of(state_->summed(tasks).definition().precision);
+}
 
 Analysis Field::analysis(const Progress& progress) const {
   Tasks tasks(options(), &progress);
-  return {state_->structure(tasks), options()};
+  return {state_->summed(tasks).structure(tasks), options()};
 }
 
 }  // namespace gmrf

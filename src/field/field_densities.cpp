@@ -1,5 +1,7 @@
 // Determinants, densities and what follows from them, and the diagnostics.
 #include <cmath>
+#include <format>
+#include <functional>
 
 #include "field/state.hpp"
 #include "gmrf/field/field.hpp"
@@ -23,18 +25,6 @@ const Engine& engine_with_density(const FieldState& state, Tasks& tasks) {
   return engine;
 }
 
-/// δ on the free nodes, for values at all nodes.
-Columns deviation(const Definition& definition, const MatrixView& point, Tasks& tasks) {
-  Columns result(definition.free_size(), definition.channels);
-  for_each_stretch(result.rows, result.columns, tasks, [&](Index c, Index begin, Index end) {
-    for (Index k = begin; k < end; ++k) {
-      const Node node = definition.node_at(k);
-      result(k, c) = point(node, point.columns == 1 ? 0 : c) - definition.centre.at(node, c);
-    }
-  });
-  return result;
-}
-
 bool meets_fixes(const Definition& definition, const MatrixView& point) {
   for (Index c = 0; definition.numbering && c < definition.channels; ++c) {
     for (Node node = 0; node < definition.size; ++node) {
@@ -47,17 +37,18 @@ bool meets_fixes(const Definition& definition, const MatrixView& point) {
   return true;
 }
 
-bool meets_constraints(const Definition& definition, const Columns& point) {
+bool meets_constraints(const Definition& definition, const MatrixView& point) {
   for (Index c = 0; c < definition.channels; ++c) {
     for (Node row = 0; row < definition.independent_constraints(); ++row) {
-      double gap = -definition.constraints->basis_targets.at(row, c);
+      double gap = -definition.constraints->basis_values.at(row, c);
       double size = 0;
-      for_column(definition.constraints->basis, row, [&](Node i, double value) {
+      for_column(definition.constraints->basis, row, [&](Node i, double weight) {
         // A node's own deviation gives the scale where the point itself is all rounding.
         const double stiffness = diagonal_entry(*definition.precision, i);
-        gap += value * point(i, c);
-        size += std::abs(value) *
-                (std::abs(point(i, c)) + std::abs(definition.centre.at(definition.node_at(i), c)) +
+        const double value = point(definition.node_at(i), point.columns == 1 ? 0 : c);
+        gap += weight * value;
+        size += std::abs(weight) *
+                (std::abs(value) + std::abs(definition.centre.at(definition.node_at(i), c)) +
                  (stiffness > 0 ? 1 / std::sqrt(stiffness) : 0));
       });
       if (std::abs(gap) > support_tolerance * size) return false;
@@ -66,15 +57,18 @@ bool meets_constraints(const Definition& definition, const Columns& point) {
   return true;
 }
 
-/// log p(y | δ) over all channels.
-double log_likelihood(const Observations& observations, const Columns& point, Tasks& tasks) {
-  const Columns& residuals = observations.residuals;
-  const Columns errors(residuals, residuals.rows, residuals.columns, tasks);
-  add_transposed_product(observations.rows, point, -1, errors, tasks);
-  const Columns weighed = observations.weigh(errors, tasks);
-  const double energy = sum_over(errors.rows * errors.columns, tasks,
-                                 [&](Index k) { return errors.data[k] * weighed.data[k]; });
-  return (errors.columns * (observations.log_determinant - errors.rows * log_two_pi) - energy) / 2;
+/// log p(y | x) over all channels, at the engine's mean.
+double log_likelihood(const Observations& observations, const Engine& engine, Tasks& tasks) {
+  double constant = observations.log_determinant;
+  for (const auto& contribution : observations.contributions)
+    constant -= contribution->count() * log_two_pi;
+  double sum = 0;
+  ExtendedVector mean(engine.definition().size);
+  for (Index c = 0; c < engine.definition().channels; ++c) {
+    for (Node node = 0; node < std::ssize(mean); ++node) mean[node] = engine.mean_of(node, c);
+    sum += (constant - energy_at(observations.contributions, mean, c, tasks)) / 2;
+  }
+  return sum;
 }
 
 bool have_same_support(const Definition& first, const Definition& second, Tasks& tasks) {
@@ -115,15 +109,14 @@ double Field::log_density(const MatrixView& point, const Progress& progress) con
   const Definition& definition = state_->definition();
   check_dense(point, size(), "the point", tasks);
   if (point.columns != 1 && point.columns != channels()) {
-    throw InvalidInput("the point has " + std::to_string(point.columns) +
-                       " columns, but needs one, or one for each channel");
+    throw InvalidInput(std::format(
+        "the point has {} columns, but needs one, or one for each channel", point.columns));
   }
   const Engine& engine = engine_with_density(*state_, tasks);
   engine.require_level();
-  const Columns free_point = deviation(definition, point, tasks);
-  if (!meets_fixes(definition, point) || !meets_constraints(definition, free_point))
-    return -infinity;
-  return engine.log_density(free_point, definition.channels, tasks);
+  if (!meets_fixes(definition, point) || !meets_constraints(definition, point)) return -infinity;
+  const auto value = [&](Node node, Index c) { return point(node, point.columns == 1 ? 0 : c); };
+  return engine.log_density(value, definition.channels, tasks);
 }
 
 // p(y) = p(x) p(y | x) / p(x | y) for any x. At the posterior mean, no term is large.
@@ -135,11 +128,12 @@ double Field::log_evidence(const SparseView& design, const MatrixView& data, con
       definition, import_rows(design, definition, "the design matrix", tasks), data, noise, tasks);
   const Engine& prior = engine_with_density(*state_, tasks);
   prior.require_level();
-  const auto observed = state_->observe(definition, observations, tasks);
+  const auto observed = state_->observe(definition, observations.contributions, tasks);
   const Engine& posterior = engine_with_density(*observed, tasks);
-  const Columns& mean = posterior.mean();
+  posterior.require_level();
+  const auto mean = std::bind_front(&Engine::mean_of, &posterior);
   return prior.log_density(mean, definition.channels, tasks) +
-         log_likelihood(observations, mean, tasks) -
+         log_likelihood(observations, posterior, tasks) -
          posterior.log_density(mean, definition.channels, tasks);
 }
 
@@ -156,12 +150,12 @@ double Field::kl_divergence(const Field& other, const Progress& progress) const 
   }
   Tasks tasks(options(), &progress);
   const Engine& own = state_->engine(Need::proper, tasks);
-  const Engine& theirs = other.state_->engine(Need::proper, tasks);
+  const Engine& theirs = other.state_->summed(tasks).engine(Need::proper, tasks);
   if (!have_same_support(own.definition(), theirs.definition(), tasks)) return infinity;
-  const Columns mean(size(), channels());
-  means_into(mean);
+  own.require_double_precision(tasks);
+  theirs.require_double_precision(tasks);
   const double expected =
-      theirs.log_density(deviation(theirs.definition(), mean, tasks), channels(), tasks) -
+      theirs.log_density(std::bind_front(&Engine::mean_of, &own), channels(), tasks) -
       channels() * trace_of_product(theirs.definition(), own, tasks) / 2;
   return std::max(0.0, -entropy() - expected);
 }

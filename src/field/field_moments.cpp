@@ -1,5 +1,7 @@
 // Means, samples and covariances: from the caller's numbering to the engine's, and back.
 
+#include <format>
+
 #include "field/state.hpp"
 #include "gmrf/field/field.hpp"
 #include "sparse/algebra.hpp"
@@ -48,14 +50,15 @@ void finish_samples(const Engine& engine, const MatrixSpan& result, Tasks& tasks
   engine.correlate(free_rows(definition, result), tasks);
   add_channels(engine.mean(), free_rows(definition, result), tasks);
   spread(definition, result, tasks);
-  add_channels(definition.centre, result, tasks);
+  add_channels(engine.centre(), result, tasks);
   check_overflow(result, "a sample of node {}", tasks);
 }
 
 void check_whole_samples(Index columns, Index channels) {
   if (columns % channels == 0) return;
-  throw InvalidInput("samples take a column for each of " + std::to_string(channels) +
-                     " channels, but there are " + std::to_string(columns) + " columns");
+  throw InvalidInput(
+      std::format("samples take a column for each of {} channels, but there are {} columns",
+                  channels, columns));
 }
 
 void append_set(NodeSets& sets, const Definition& definition, const NodeSpan& nodes) {
@@ -79,15 +82,15 @@ const Engine& engine_for(const FieldState& state, std::span<const Node> position
 
 void Field::means_into(const MatrixSpan& result, const Progress& progress) const {
   if (result.columns == 1 && channels() > 1) {
-    throw InvalidInput("the field has " + std::to_string(channels()) +
-                       " channels: ask for means()");
+    throw InvalidInput(std::format("the field has {} channels: ask for means()", channels()));
   }
   prepare_result(result, size(), channels());
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
-  copy_columns(state_->engine(Need::proper, tasks).mean(), free_rows(definition, result), tasks);
+  const Engine& engine = state_->engine(Need::proper, tasks);
+  copy_columns(engine.mean(), free_rows(definition, result), tasks);
   spread(definition, result, tasks);
-  add_channels(definition.centre, result, tasks);
+  add_channels(engine.centre(), result, tasks);
   check_overflow(result, "the mean of node {}", tasks);
 }
 
@@ -96,19 +99,24 @@ void Field::means_into(const SparseView& rows, const MatrixSpan& result,
   prepare_result(result, rows.rows, channels());
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
-  SparseMatrix columns = import_rows(rows, definition, "the matrix of combinations", tasks);
+  const SparseMatrix columns = import_rows(rows, definition, "the matrix of combinations", tasks);
   const Engine& engine = state_->engine(Need::any, tasks);
-  copy_columns({}, result, tasks);
-  add_transposed_product(columns, definition.centre, 1, result, tasks);
-  columns = definition.on_free_nodes(std::move(columns), tasks);
-  engine.require_gauge_free(columns, tasks);
+  if (!engine.is_proper())
+    engine.require_gauge_free(definition.on_free_nodes(columns, tasks), tasks);
   engine.require_level();
-  add_transposed_product(columns, engine.mean(), 1, result, tasks);
+  // In extended precision, since a contrast may be known far better than a double holds its terms.
+  for_each_stretch(result.rows, result.columns, tasks, [&](Index c, Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) {
+      Extended sum;
+      for_column(columns, k, [&](Node i, double weight) { sum += weight * engine.mean_of(i, c); });
+      result(k, c) = sum.high;
+    }
+  });
   check_overflow(result, "the mean of combination {}", tasks);
 }
 
 Index Field::sample_columns(Index count) const {
-  if (count < 0) throw InvalidInput("the number of samples is " + std::to_string(count));
+  if (count < 0) throw InvalidInput(std::format("the number of samples is {}", count));
   require_memory(
       "drawing " + std::to_string(count) + " samples",
       static_cast<double>(count) * sizeof(double) * channels() * std::max<Index>(size(), 1),
@@ -173,8 +181,8 @@ void Field::variances_into(const SparseView& rows, const MatrixSpan& result,
 void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
                              const MatrixSpan& result, const Progress& progress) const {
   if (first.size != second.size) {
-    throw InvalidInput("the pairs have " + std::to_string(first.size) + " first nodes and " +
-                       std::to_string(second.size) + " second ones");
+    throw InvalidInput(
+        std::format("the pairs have {} first nodes and {} second ones", first.size, second.size));
   }
   prepare_result(result, first.size, 1);
   Tasks tasks(options(), &progress);
@@ -194,8 +202,7 @@ void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
 
 Index Field::checked_block_size(Index block_size) const {
   if (block_size < 1 || size() % block_size != 0) {
-    throw InvalidInput("blocks of " + std::to_string(block_size) + " nodes do not divide " +
-                       std::to_string(size()));
+    throw InvalidInput(std::format("blocks of {} nodes do not divide {}", block_size, size()));
   }
   require_memory("the covariance blocks", static_cast<double>(block_size) * sizeof(double) * size(),
                  options());
@@ -247,21 +254,15 @@ void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
 void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const MatrixSpan& covariance,
                        const Progress& progress) const {
   if (means.columns == 1 && channels() > 1) {
-    throw InvalidInput("a joint is for one channel, but the field has " +
-                       std::to_string(channels()));
+    throw InvalidInput(std::format("a joint is for one channel, but the field has {}", channels()));
   }
   prepare_result(means, nodes.size, channels());
   covariance_blocks_into({nodes}, {covariance}, progress);
   Tasks tasks(options());
-  const Definition& definition = state_->definition();
   const Engine& engine = state_->engine(Need::any, tasks);
   engine.require_level();
   for (Index c = 0; c < channels(); ++c) {
-    for (Index k = 0; k < nodes.size; ++k) {
-      const Node position = definition.position_of(nodes[k]);
-      means(k, c) =
-          definition.centre.at(nodes[k], c) + (position < 0 ? 0 : engine.mean().at(position, c));
-    }
+    for (Index k = 0; k < nodes.size; ++k) means(k, c) = engine.mean_of(nodes[k], c).high;
   }
   check_overflow(means, "the mean at position {} of the request", tasks);
 }
@@ -269,7 +270,9 @@ void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const Mat
 SparseView Field::selected_inverse_view(const Progress& progress) const {
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
-  SparseMatrix inverse = state_->engine(Need::proper, tasks).covariance_on_pattern(tasks);
+  SparseMatrix inverse =
+      state_->engine(Need::proper, tasks)
+          .covariance_on(state_->summed(tasks).definition().precision->pattern, tasks);
   const auto in_all_nodes = [&](Node j, const auto& emit) {
     if (definition.position_of(j) < 0) return;
     for_column(inverse, definition.position_of(j),

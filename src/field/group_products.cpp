@@ -16,7 +16,7 @@ constexpr Index gram_rows = 4 * dense::block_depth;
 /// The products of one task, a piece of a group at a time.
 class PieceProducts {
  public:
-  /// The kernels take −Wᵀ.
+  /// Stores the weights W as −Wᵀ, the form that the dense kernels multiply by.
   void set_weights(const MatrixSpan& weights) {
     depth_ = weights.rows;
     columns_ = weights.columns;
@@ -29,7 +29,7 @@ class PieceProducts {
 
   /// For at most block_rows rows, the k-th of which is row node(k) of the columns.
   template <class NodeAt>
-  void multiply(const MatrixSpan& source, const MatrixSpan& target, Store store, Index rows,
+  void multiply(const MatrixSpan& contribution, const MatrixSpan& target, Store store, Index rows,
                 const NodeAt& node) {
     if (depth_ == 0) return;
     storage_.resize(dense::rectangle_size(rows, depth_ + columns_));
@@ -37,7 +37,7 @@ class PieceProducts {
     const Panels sums = Panels::rectangle(piece.at(dense::padded(rows), 0), columns_);
     std::fill(piece.at((rows - 1) & -dense::tile, 0), sums.data, 0.0);
     for_each_cell(piece, rows, depth_,
-                  [&](double& cell, Index k, Index t) { cell = source(node(k), t); });
+                  [&](double& cell, Index k, Index t) { cell = contribution(node(k), t); });
     dense::negative_product(sums, piece, Panels::rectangle(weights_.data(), depth_), rows, columns_,
                             depth_);
     for_each_cell(sums, rows, columns_, [&](double sum, Index k, Index c) {
@@ -67,11 +67,12 @@ class PieceProducts {
 
 }  // namespace
 
-void multiply_by_group(const Partition& groups, const MatrixSpan& source,
+void multiply_by_group(const Partition& groups, const MatrixSpan& contribution,
                        FunctionRef<MatrixSpan(Index)> weights, const MatrixSpan& target,
                        Store store, Tasks& tasks) {
-  const Index grain = std::max(least_task_rows, rows_per_task / std::max<Index>(source.columns, 1));
-  tasks.for_ranges(source.rows, grain, [&](Index begin, Index end) {
+  const Index grain =
+      std::max(least_task_rows, rows_per_task / std::max<Index>(contribution.columns, 1));
+  tasks.for_ranges(contribution.rows, grain, [&](Index begin, Index end) {
     PieceProducts products;
     for (Index first = begin, rows = 0; first < end; first += rows) {
       const Node node = groups.item(first);
@@ -79,9 +80,9 @@ void multiply_by_group(const Partition& groups, const MatrixSpan& source,
       if (first == begin || first == groups.start(group)) products.set_weights(weights(group));
       rows = std::min({dense::block_rows, end - first, groups.start(group + 1) - first});
       if (groups.item(first + rows - 1) == node + rows - 1) {
-        products.multiply(source, target, store, rows, [&](Index k) { return node + k; });
+        products.multiply(contribution, target, store, rows, [&](Index k) { return node + k; });
       } else {
-        products.multiply(source, target, store, rows,
+        products.multiply(contribution, target, store, rows,
                           [&](Index k) { return groups.item(first + k); });
       }
     }

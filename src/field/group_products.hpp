@@ -10,9 +10,9 @@ namespace gmrf {
 
 enum class Store { overwrite, add };
 
-/// In the rows of each group g, target ← source · weights(g), or target += that. Only the leading
-/// columns that weights(g) has room for are touched. `source` may be `target`.
-void multiply_by_group(const Partition& groups, const MatrixSpan& source,
+/// In the rows of each group g, target ← contribution · weights(g), or target += that. Only the
+/// leading columns that weights(g) has room for are touched. `contribution` may be `target`.
+void multiply_by_group(const Partition& groups, const MatrixSpan& contribution,
                        FunctionRef<MatrixSpan(Index)> weights, const MatrixSpan& target,
                        Store store, Tasks& tasks);
 

@@ -74,11 +74,14 @@ std::vector<Pin> pins_for_dropped(const Definition& definition, const Selection&
   for (Node& node : kept) node = definition.node_at(node);
   given = fix_nodes(std::move(given), kept, Buffer<double>(kept.size(), 0.0), tasks);
   given.linear = {};
+  given.contributions = {};
+  given.rounded_size = 0;
   if (constraints.columns() > 0) {
     const Columns zeros({}, constraints.columns(), 1, tasks);
     given.set_constraints(reduce_equations({constraints, zeros, zeros}));
   }
   const Engine engine = factor_definition(given, Engine::Need::proper, tasks);
+  engine.require_double_precision(tasks);
   std::vector<Pin> pins = engine.alterations().pins;
   for (const Node hub : engine.alterations().hubs)
     pins.push_back({hub, given.precision->at(hub, hub)});
@@ -178,7 +181,8 @@ void remove_curvature(SparseMatrix& precision, const SparseMatrix& basis,
   precision = add(precision, from_triplets(precision.rows(), precision.rows(), changes), tasks);
 }
 
-/// The same for the slope Vᵀg. Where g is all rounding, nothing else could tell that from a push.
+/// Sets the slope Vᵀg along the free directions to zero. Otherwise a g that holds only rounding
+/// errors would be taken for a real slope, and the mean refused.
 void remove_slope(const Columns& linear, const SparseMatrix& basis, std::span<const Node> pivots) {
   for (Index c = 0; c < linear.columns; ++c) {
     for (Node k = 0; k < basis.columns(); ++k) {
@@ -230,11 +234,47 @@ std::shared_ptr<const NullSpace> carry_null_space(const Engine& whole, const Sel
   return share(std::move(carried));
 }
 
+/// Whether diagonal dominance shows, without a factorisation, that Λ and its blocks are sound, and
+/// that eliminating nodes from the linear term keeps the mean's digits.
+bool is_plainly_sound(const Definition& definition, Tasks& tasks) {
+  const SparseMatrix& precision = *definition.precision;
+  const double error = definition.null_space ? infinity : dominance_bound(precision, tasks);
+  if (!(error <= clear_screen) || (definition.constraints && !definition.contributions.empty()))
+    return false;
+  // ‖D^½δ‖ ≤ ‖D^-½g‖ η/ε.
+  const double squares = sum_over(definition.linear.rows, tasks, [&](Index i) {
+    double sum = 0;
+    for (Index c = 0; c < definition.linear.columns; ++c)
+      sum += std::pow(definition.linear(i, c), 2);
+    return sum / diagonal_entry(precision, i) / precision.pattern->column(i).size();
+  });
+  return is_mean_trusted(error, definition.rounded_size + std::sqrt(squares) * error / epsilon);
+}
+
+/// If the engine's mean needed refining, so would a marginal's. It is made the centre instead,
+/// which leaves no linear term to lose digits.
+Definition about_refined_mean(const Engine& engine) {
+  Definition definition = engine.definition();
+  if (!engine.is_refined()) return definition;
+  definition.centre = Columns(definition.size, definition.channels);
+  for (Index c = 0; c < definition.channels; ++c) {
+    for (Node i = 0; i < definition.size; ++i) definition.centre(i, c) = engine.mean_of(i, c).high;
+  }
+  definition.linear = {};
+  if (definition.constraints) definition.set_constraints(*definition.constraints);
+  return definition;
+}
+
 }  // namespace
 
 Definition marginal_definition(const FieldState& state, std::span<const Node> keep, Tasks& tasks) {
-  Anchors anchors = find_anchors(state.definition(), tasks);
-  const Definition definition = recentred(state.definition(), anchors.offset, tasks);
+  const Engine* whole = is_plainly_sound(state.definition(), tasks)
+                            ? nullptr
+                            : &state.engine(Engine::Need::any, tasks);
+  if (whole != nullptr) whole->require_double_precision(tasks);
+  const Definition centred = whole != nullptr ? about_refined_mean(*whole) : state.definition();
+  Anchors anchors = find_anchors(centred, tasks);
+  const Definition definition = recentred(centred, anchors.offset, tasks);
   Selection selection;
   Numbering numbering;
   for (Node k = 0; k < std::ssize(keep); ++k) {
@@ -244,10 +284,6 @@ Definition marginal_definition(const FieldState& state, std::span<const Node> ke
   }
   selection.positions = positions_in(selection.kept, definition.free_size());
 
-  // Λ_bb is sound if Λ is, and a diagonally dominant Λ needs no factorisation to show that.
-  const bool is_dominant =
-      !definition.null_space && dominance_bound(*definition.precision, tasks) <= clear_screen;
-  const Engine* whole = is_dominant ? nullptr : &state.engine(Engine::Need::any, tasks);
   SplitConstraints constraints = split_constraints(definition, selection, tasks);
   std::vector<Pin> pins;
   if (whole != nullptr && (!whole->is_proper() || definition.independent_constraints() > 0)) {

@@ -1,6 +1,7 @@
+// Data y = Ax + ε: how they are checked, and how they change a definition.
 #pragma once
 
-#include "field/definition.hpp"
+#include "field/contributions.hpp"
 #include "gmrf/field/noise.hpp"
 
 namespace gmrf {
@@ -8,17 +9,9 @@ namespace gmrf {
 /// The precision of a smaller deviation, or the variance of a larger one, would overflow.
 constexpr double smallest_deviation = 1e-150;
 
-/// Data about a definition's δ: residuals = Aδ + ε.
 struct Observations {
-  SparseMatrix rows;  ///< Aᵀ, on the free nodes.
-  Columns residuals;
-  /// Of ε, if its parts are independent; otherwise `precision` is R.
-  Buffer<double> deviations;
-  std::shared_ptr<const SparseMatrix> precision;
-  double log_determinant = 0;  ///< log |R|.
-
-  /// X ← RX.
-  [[nodiscard]] Columns weigh(const Columns& errors, Tasks& tasks) const;
+  Contributions contributions;  ///< One, or two if only some rows are wide.
+  double log_determinant = 0;   ///< log |R|.
 };
 
 /// Checks y = Ax + ε for `rows` = Aᵀ, and gives `definition` the data's channels.
@@ -27,8 +20,15 @@ struct Observations {
                                                const MatrixView& data, const Noise& noise,
                                                Tasks& tasks);
 
-/// Λ gains AᵀRA, and g gains AᵀR · residuals.
-[[nodiscard]] Definition add_observations(Definition definition, const Observations& observations,
+/// The definition with further contributions. For each one that is not wide, Λ gains AᵀRA and g
+/// gains AᵀR(y − A · centre).
+[[nodiscard]] Definition add_observations(Definition definition, const Contributions& contributions,
                                           Tasks& tasks);
+
+[[nodiscard]] bool has_wide_contributions(const Definition& definition);
+
+/// The same density with its wide contributions in Λ and g too.
+/// @throws MemoryLimitExceeded before allocating.
+[[nodiscard]] Definition with_dense_blocks(Definition definition, Tasks& tasks);
 
 }  // namespace gmrf

@@ -12,7 +12,7 @@ namespace {
 /// A pivot or row sum below this fraction of its diagonal entry gets a pin. Without one,
 /// constraints would have to cancel a variance so much larger than the answer.
 constexpr double weak_fraction = 1e-5;
-/// Corrections up to this wide are cheap enough not to look for hubs.
+/// If the corrections need no more dense columns than this, hubs are not looked for.
 constexpr Index narrow_width = 16;
 /// A hub has this many times the mean number of neighbours.
 constexpr double hub_degree_factor = 10;

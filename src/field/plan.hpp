@@ -14,7 +14,8 @@ namespace gmrf {
 
 /// How the matrix that is factored, Λ̃, differs from Λ.
 struct Alterations {
-  /// Nodes such as an intercept, cut loose so that they do not tie all the groups together.
+  /// Nodes with very many neighbours, such as an intercept. Their entries off the diagonal are left
+  /// out of Λ̃, and put back by corrections, so that they do not tie all the groups together.
   Buffer<Node> hubs;
   /// One for each known direction that the constraints leave free. These are never released.
   std::vector<Pin> gauge_pins;
@@ -30,7 +31,8 @@ struct Plan {
   Alterations alterations;
   /// The known directions that the constraints leave free, as a unit triangle at the gauge pins.
   SparseMatrix gauge;
-  /// Where the pins hold their nodes, from the centre. It may be without storage.
+  /// The values at which the pins hold their nodes, relative to the centre. It may be without
+  /// storage.
   Columns offset;
   /// Sets of nodes that neither Λ̃ nor a local constraint connects.
   std::shared_ptr<const Partition> groups;
@@ -45,7 +47,7 @@ struct Plan {
 /// Pins the nodes whose `pivots` are tiny or were not positive. @return whether any pin is new.
 bool pin_weak_pivots(Plan& plan, const Definition& definition, std::span<const double> pivots);
 
-/// The same for given nodes, the most urgent first. A group takes only so many.
+/// The same for given nodes, in their order, until a group has reached its limit of pins.
 bool pin_nodes(Plan& plan, const Definition& definition, std::span<const Node> nodes);
 
 }  // namespace gmrf

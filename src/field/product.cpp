@@ -1,6 +1,6 @@
 // The product of two densities: precisions and linear terms add, fixes and constraints accumulate.
-#include "field/definition.hpp"
-#include "sparse/algebra.hpp"
+#include "field/contributions.hpp"
+#include "solver/numeric/error_estimate.hpp"
 #include "sparse/echelon.hpp"
 #include "sparse/results.hpp"
 
@@ -31,6 +31,17 @@ class Placed {
     });
   }
 
+  /// Columns that span the directions which this definition gives precision to.
+  [[nodiscard]] SparseMatrix normals() const {
+    SparseMatrix columns = precision();
+    for (const auto& contribution : definition_.contributions) {
+      if (!contribution->is_wide) continue;
+      const SparseMatrix rows = definition_.on_free_nodes(contribution->rows, tasks_);
+      columns = side_by_side(columns, move_rows(rows, places_, size_, tasks_), tasks_);
+    }
+    return columns;
+  }
+
   /// The known null space, and every node that this definition does not speak of.
   [[nodiscard]] SparseMatrix flat_directions() const {
     SparseMatrix unseen = unit_columns(size_, left_out(positions_));
@@ -46,7 +57,8 @@ class Placed {
     }
   }
 
-  /// Adds the linear term, restated about the product's centre, and the constraints.
+  /// Adds the linear term, restated about the product's centre, the contributions and the
+  /// constraints.
   void add_to(Definition& product) const {
     const Columns shift(definition_.free_size(), product.channels);
     for (Index c = 0; c < product.channels; ++c) {
@@ -55,7 +67,8 @@ class Placed {
             product.centre(places_[k], c) - definition_.centre.at(definition_.node_at(k), c);
       }
     }
-    // A shift along a free direction must leave no slope, not even one of rounding.
+    // Λ · shift is zero along a free direction. Its rounding is dropped, or it would count as a
+    // slope.
     for_each_stretch(shift.rows, shift.columns, tasks_, [&](Index c, Index begin, Index end) {
       for (Index k = begin; k < end; ++k) {
         product.linear(places_[k], c) +=
@@ -63,6 +76,15 @@ class Placed {
             remainder_of(0, *definition_.precision, k, shift.column(c));
       }
     });
+    product.rounded_size +=
+        definition_.rounded_size + scaled_size(*definition_.precision, shift, tasks_);
+    for (const auto& contribution : bounded_contributions(definition_, tasks_)) {
+      auto moved = std::make_shared<Contribution>(*contribution);
+      moved->rows = contribution->rows.pattern
+                        ? move_rows(contribution->rows, nodes_, size_, tasks_)
+                        : unit_columns(size_, nodes_);
+      product.contributions.push_back(std::move(moved));
+    }
     if (!definition_.constraints) return;
     Equations equations = definition_.constraints->given;
     equations.rows = move_rows(equations.rows, places_, size_, tasks_);
@@ -97,7 +119,7 @@ std::shared_ptr<const NullSpace> common_null_space(const Placed& known, const Pl
                    known.definition().null_space->is_declared};
   const NullSpace* other_space = other.definition().null_space.get();
   if (other_space == nullptr) {
-    common.basis = orthogonal_part(common.basis, other.precision(), common.tolerance, tasks);
+    common.basis = orthogonal_part(common.basis, other.normals(), common.tolerance, tasks);
     return share(std::move(common));
   }
   // A marginal's precision only nearly annihilates its null space, so compare the bases instead.

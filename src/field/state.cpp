@@ -1,25 +1,11 @@
 #include "field/state.hpp"
 
-#include <cmath>
-
 namespace gmrf {
 namespace {
 
 /// Each observation that is taken as an update costs a dense column, now and in every later
 /// question. Beyond this many, factoring again is cheaper.
 constexpr Index most_updates = 32;
-/// The same if they are wide, since each then makes a dense block of the matrix.
-constexpr Index most_wide_updates = 256;
-/// Dense blocks of fewer entries are factored in a few milliseconds.
-constexpr double least_wide_entries = 1e5;
-
-/// Whether the rows' dense blocks would outweigh both the matrix and a dense column for each.
-bool are_wide(const Pattern& rows, const Pattern& matrix) {
-  double entries = 0;
-  for (Node k = 0; k < rows.columns; ++k) entries += std::pow(rows.column(k).size(), 2);
-  return entries > least_wide_entries &&
-         entries > std::max(matrix.entries(), Index{rows.columns} * rows.rows);
-}
 
 }  // namespace
 
@@ -40,7 +26,7 @@ std::shared_ptr<FieldState> FieldState::derive(Definition definition) const {
 }
 
 FieldState::Shortcut FieldState::shortcut() const {
-  for (const auto* engine : {updated_.peek(), factored_.peek()}) {
+  for (const auto* engine : {factored_.peek(), updated_.peek()}) {
     if (engine != nullptr && *engine && (*engine)->is_proper()) return {*engine, {}};
   }
   const std::lock_guard lock(shortcut_mutex_);
@@ -48,31 +34,28 @@ FieldState::Shortcut FieldState::shortcut() const {
 }
 
 std::shared_ptr<const FieldState> FieldState::observe(Definition definition,
-                                                      Observations observations,
+                                                      const Contributions& observations,
                                                       Tasks& tasks) const {
   const auto next = derive(add_observations(std::move(definition), observations, tasks));
   Shortcut way = shortcut();
-  if (observations.precision || observations.rows.values.empty()) return next;
-  const Pattern& plain = *(way.origin ? way.origin->definition_ : definition_).precision->pattern;
-  way.is_wide = way.is_wide || are_wide(*observations.rows.pattern, plain);
-  if (!way.engine && !way.is_wide) return next;
-  if (!way.engine && !way.origin) way.origin = derive(definition_);
-  way.observations.push_back(std::move(observations));
+  way.observations.append_range(observations);
   Index count = way.engine ? way.engine->updates() : 0;
-  for (const Observations& batch : way.observations) count += batch.rows.columns();
-  if (count <= (way.is_wide ? most_wide_updates : most_updates)) next->shortcut_ = std::move(way);
+  for (const auto& contribution : way.observations) {
+    if (contribution->precision || contribution->count() == 0) return next;
+    count += contribution->count();
+  }
+  if (way.engine && count <= most_updates) next->shortcut_ = std::move(way);
   return next;
 }
 
-std::shared_ptr<const Engine> FieldState::Shortcut::follow(const Definition& target,
-                                                           Tasks& tasks) const {
-  if (engine) return engine->updated(target, observations, tasks);
-  try {
-    return origin->factored_engine(Engine::Need::proper, tasks)
-        .updated(target, observations, tasks);
-  } catch (const NotPositiveDefinite&) {
-    return nullptr;
-  }
+const FieldState& FieldState::summed(Tasks& tasks) const {
+  if (!has_wide_contributions(definition_)) return *this;
+  return *summed_.get([&] { return derive(with_dense_blocks(definition_, tasks)); });
+}
+
+FieldState::Shortcut FieldState::take_shortcut() const {
+  const std::lock_guard lock(shortcut_mutex_);
+  return std::exchange(shortcut_, {});
 }
 
 const std::shared_ptr<const Structure>& FieldState::structure(Tasks& tasks) const {
@@ -82,18 +65,15 @@ const std::shared_ptr<const Structure>& FieldState::structure(Tasks& tasks) cons
 
 const Engine& FieldState::engine(Engine::Need need, Tasks& tasks) const {
   const auto& updated = updated_.get([&]() -> std::shared_ptr<const Engine> {
-    // Only this computation changes the shortcut, so it may read it without the lock.
-    if (shortcut_.observations.empty()) return nullptr;
-    auto result = shortcut_.follow(definition_, tasks);
-    const std::lock_guard lock(shortcut_mutex_);
-    shortcut_ = {};
-    return result;
+    const Shortcut way = take_shortcut();
+    return way.engine ? way.engine->updated(definition_, way.observations, tasks) : nullptr;
   });
   return updated ? *updated : factored_engine(need, tasks);
 }
 
 const Engine& FieldState::factored_engine(Engine::Need need, Tasks& tasks) const {
   const Engine& engine = *factored_.get([&] {
+    take_shortcut();  // So that an earlier field's factor is not held beside this one.
     auto factor = std::make_shared<Factor>(structure(tasks), definition_.options);
     return std::make_shared<const Engine>(definition_, std::move(factor), need, tasks);
   });

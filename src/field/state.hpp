@@ -18,11 +18,15 @@ class FieldState {
   [[nodiscard]] std::shared_ptr<FieldState> derive(Definition definition) const;
 
   /// The same for this definition with `observations`, which `definition` has only the channels of.
-  /// If they are few and this state has an engine, the new one starts from that. If they are
-  /// few but wide, it will have an engine made for this definition to start from.
+  /// If they are few and this state has an engine, the new one starts from that, and so keeps its
+  /// factor. A state never keeps another state, and at most one factor besides its own.
   [[nodiscard]] std::shared_ptr<const FieldState> observe(Definition definition,
-                                                          Observations observations,
+                                                          const Contributions& observations,
                                                           Tasks& tasks) const;
+
+  /// This state, or one whose precision holds the dense blocks of its wide contributions, if it has
+  /// any.
+  [[nodiscard]] const FieldState& summed(Tasks& tasks) const;
 
   [[nodiscard]] const Definition& definition() const { return definition_; }
   [[nodiscard]] const std::shared_ptr<const Structure>& structure(Tasks& tasks) const;
@@ -36,25 +40,20 @@ class FieldState {
   /// An earlier field's engine, and the observations that lead from it to this definition.
   struct Shortcut {
     std::shared_ptr<const Engine> engine;
-    std::vector<Observations> observations;
-    /// Without `engine`, the state that will make it.
-    std::shared_ptr<const FieldState> origin = {};
-    bool is_wide = false;  ///< Whether any of the observations are.
-
-    /// Null if the origin is singular, or the update would lose digits.
-    [[nodiscard]] std::shared_ptr<const Engine> follow(const Definition& target,
-                                                       Tasks& tasks) const;
+    Contributions observations;
   };
 
   /// The cheapest known way to this state's engine; empty if there is none.
   [[nodiscard]] Shortcut shortcut() const;
+  Shortcut take_shortcut() const;
 
   Definition definition_;
   std::shared_ptr<const Lazy<std::shared_ptr<const Structure>>> structure_;
   Lazy<std::shared_ptr<const Engine>> factored_;
   Lazy<std::shared_ptr<const Engine>> updated_;  ///< Null if the shortcut is absent or unsafe.
+  Lazy<std::shared_ptr<const FieldState>> summed_;
   mutable Mutex shortcut_mutex_;
-  mutable Shortcut shortcut_;  ///< Dropped once tried.
+  mutable Shortcut shortcut_;  ///< Dropped once tried, or once `factored_` is made.
 };
 
 }  // namespace gmrf

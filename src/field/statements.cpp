@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "sparse/algebra.hpp"
+#include "field/contributions.hpp"
 
 namespace gmrf {
 
@@ -22,6 +22,16 @@ Statements constraint_statements(const Definition& definition, std::span<const N
                                                : select_columns(basis, which, tasks),
           Buffer<double>(which.size(), 0.0),
           select_rows(definition.constraints->basis_targets, which)};
+}
+
+Statements contribution_statements(const Definition& definition, const Contribution& contribution,
+                                   const Columns& centre, Tasks& tasks) {
+  Statements statements{
+      definition.on_free_nodes(contribution.rows, tasks), contribution.deviations,
+      Columns(contribution.data, contribution.count(), definition.channels, tasks)};
+  for (double& variance : statements.variances) variance *= variance;
+  add_transposed_product(contribution.rows, centre, -1, statements.targets, tasks);
+  return statements;
 }
 
 Statements release_statements(std::span<const Pin> pins, Node size) {

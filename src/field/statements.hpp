@@ -27,6 +27,11 @@ struct Statements {
 [[nodiscard]] Statements constraint_statements(const Definition& definition,
                                                std::span<const Node> which, Tasks& tasks);
 
+/// What a contribution with independent errors says about δ = x − `centre`.
+[[nodiscard]] Statements contribution_statements(const Definition& definition,
+                                                 const Contribution& contribution,
+                                                 const Columns& centre, Tasks& tasks);
+
 /// The statements that release `pins`.
 [[nodiscard]] Statements release_statements(std::span<const Pin> pins, Node size);
 

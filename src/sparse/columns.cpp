@@ -34,7 +34,8 @@ void copy_columns(const MatrixView& source, const MatrixSpan& target, Tasks& tas
   });
 }
 
-// Only an exponent of all ones carries into the sign. Unlike std::isfinite, this is vectorised.
+// Infinities and NaN have an exponent of all ones, so adding one to it carries into the sign bit.
+// The compiler vectorises this test, but not std::isfinite.
 bool all_finite(const MatrixView& matrix, Tasks& tasks) {
   constexpr std::uint64_t unit_exponent = std::uint64_t{1} << 52;
   constexpr std::uint64_t exponent = 0x7ff * unit_exponent;

@@ -3,9 +3,11 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <format>
 #include <limits>
 
 #include "sparse/columns.hpp"
+#include "sparse/digits.hpp"
 #include "sparse/symmetry.hpp"
 #include "support/messages.hpp"
 
@@ -38,8 +40,8 @@ std::vector<Index> place(const SparseView& view, Index inner, Index outer) {
 /// A pattern of the view's stored shape, with its columns' starts checked and gaps closed.
 Pattern outline(const SparseView& view, const std::string& name) {
   if (std::min(view.rows, view.columns) < 0 || std::max(view.rows, view.columns) > most_nodes) {
-    throw InvalidInput(name + " is " + shape_text(view.rows, view.columns) +
-                       ", but sizes must lie between 0 and " + std::to_string(most_nodes));
+    throw InvalidInput(std::format("{} is {}, but sizes must lie between 0 and {}", name,
+                                   shape_text(view.rows, view.columns), most_nodes));
   }
   const auto outer = static_cast<Node>(view.row_major ? view.rows : view.columns);
   const auto inner = static_cast<Node>(view.row_major ? view.columns : view.rows);
@@ -127,10 +129,10 @@ std::string triangle_text(const SparseView& view, Triangle stored) {
 
 /// Throws unless the entries at (i, j) and (j, i) differ by rounding alone.
 void check_rounding(const SparseMatrix& matrix, Node i, Node j, double below, double above,
-                    const SparseView& view, const std::string& name) {
+                    double tolerance, const SparseView& view, const std::string& name) {
   const double diagonal =
       std::sqrt(std::abs(matrix.at(i, i))) * std::sqrt(std::abs(matrix.at(j, j)));
-  if (std::abs(below - above) <= symmetry_tolerance * std::max(diagonal, std::abs(below))) return;
+  if (std::abs(below - above) <= tolerance * std::max(diagonal, std::abs(below))) return;
   const std::vector<Index> at = place(view, i, j);
   throw InvalidInput(name + " is not symmetric: entry ({}, {}) is " + number_text(below, 12) +
                          " but entry ({}, {}) is " + number_text(above, 12),
@@ -141,6 +143,7 @@ void check_rounding(const SparseMatrix& matrix, Node i, Node j, double below, do
 /// symmetric, with its whole diagonal.
 bool equalise(SparseMatrix& matrix, const SparseView& view, const std::string& name, Tasks& tasks) {
   const Pattern& pattern = *matrix.pattern;
+  const double tolerance = std::max(symmetry_tolerance, 2 * StoredDigits(matrix).relative_error());
   std::atomic<Index> matched{0};
   std::atomic<Index> diagonals{0};
   check_ranges(tasks, pattern.columns, columns_per_task, [&](Index begin, Index end) {
@@ -157,7 +160,7 @@ bool equalise(SparseMatrix& matrix, const SparseView& view, const std::string& n
         if (twin < 0) return;
         ++pairs;
         if (matrix.values[e] == matrix.values[twin]) continue;
-        check_rounding(matrix, i, j, matrix.values[e], matrix.values[twin], view, name);
+        check_rounding(matrix, i, j, matrix.values[e], matrix.values[twin], tolerance, view, name);
         matrix.values[twin] = matrix.values[e];
       }
     }
@@ -236,8 +239,8 @@ std::shared_ptr<const Pattern> import_pattern(const SymmetricView& view, const s
 
 SparseMatrix embed(SparseMatrix matrix, std::shared_ptr<const Pattern> pattern, Tasks& tasks) {
   if (matrix.rows() != pattern->rows) {
-    throw InvalidInput("the precision has " + std::to_string(matrix.rows()) +
-                       " nodes, but the analysis has " + std::to_string(pattern->rows));
+    throw InvalidInput(std::format("the precision has {} nodes, but the analysis has {}",
+                                   matrix.rows(), pattern->rows));
   }
   const Pattern& given = *matrix.pattern;
   if (given == *pattern) return {std::move(pattern), std::move(matrix.values)};
@@ -261,9 +264,8 @@ SparseMatrix embed(SparseMatrix matrix, std::shared_ptr<const Pattern> pattern, 
 
 void check_dense(const MatrixView& view, Index rows, std::string_view name, Tasks& tasks) {
   if (view.rows != rows) {
-    throw InvalidInput(std::string(name) + " has " + std::to_string(view.rows) +
-                       (view.columns == 1 ? " values" : " rows") + ", but " + std::to_string(rows) +
-                       " are needed");
+    throw InvalidInput(std::format("{} has {}{}, but {} are needed", name, view.rows,
+                                   view.columns == 1 ? " values" : " rows", rows));
   }
   if (all_finite(view, tasks)) return;
   for (Index j = 0; j < view.columns; ++j) {
@@ -281,7 +283,7 @@ Buffer<Node> import_nodes(const NodeSpan& nodes, Index size, const std::string& 
   for (Index k = 0; k < nodes.size; ++k) {
     if (nodes[k] < 0 || nodes[k] >= size) {
       throw InvalidInput(
-          "node {} in " + name + " is out of range: there are " + std::to_string(size) + " nodes",
+          std::format("node {{}} in {} is out of range: there are {} nodes", name, size),
           {nodes[k]});
     }
     result[k] = static_cast<Node>(nodes[k]);

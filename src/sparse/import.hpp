@@ -28,7 +28,7 @@ namespace gmrf {
                                                             const std::string& name, Tasks& tasks);
 
 /// Λ_ij and Λ_ji may differ by this fraction of √(Λ_ii Λ_jj), or of themselves. It allows for the
-/// rounding of long sums and of a dense inverse.
+/// rounding of long sums and of a dense inverse. Entries of fewer digits may differ by their own.
 constexpr double symmetry_tolerance = 1e-11;
 
 /// The triangle that `view` names, if its rows and columns are swapped to make it column-major.

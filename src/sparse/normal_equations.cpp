@@ -1,6 +1,7 @@
 #include "gmrf/sparse/normal_equations.hpp"
 
 #include <algorithm>
+#include <format>
 #include <limits>
 #include <numeric>
 
@@ -32,7 +33,7 @@ std::vector<Variable> number_unknowns(const IndexView& sizes, const IndexView& f
   Index next = 0;
   for (Index v = 0; v < sizes.size; ++v) {
     if (sizes[v] <= 0 || sizes[v] > std::numeric_limits<Node>::max() - next) {
-      throw InvalidInput("variable {} has the impossible size " + std::to_string(sizes[v]), {v});
+      throw InvalidInput(std::format("variable {{}} has the impossible size {}", sizes[v]), {v});
     }
     variables[v].size = sizes[v];
     if (variables[v].offset == 0) variables[v].offset = std::exchange(next, next + sizes[v]);
@@ -66,7 +67,7 @@ Pattern block_pattern(const std::vector<Variable>& variables,
   for (Index t = 0; t < std::ssize(terms); ++t) {
     for (const Index v : terms[t]) {
       if (v >= 0 && v < count) continue;
-      throw InvalidInput("term {} depends on variable {}, but there are " + std::to_string(count),
+      throw InvalidInput(std::format("term {{}} depends on variable {{}}, but there are {}", count),
                          {t, v});
     }
     for_each_pair(terms[t], variables, [&](Index a, Index b, Index /*left*/, Index /*right*/) {
@@ -164,9 +165,9 @@ void NormalEquations::add(Index term, const MatrixView& jacobian, const MatrixVi
   if (jacobian.rows != rows || jacobian.columns != columns || weight.rows != rows ||
       weight.columns != rows || residual.columns != 1) {
     const std::string height = std::to_string(rows);
-    throw InvalidInput("term {} has a residual of " + height +
-                           " values, so it needs a Jacobian of " + height + " by " +
-                           std::to_string(columns) + " and a weight of " + height + " by " + height,
+    throw InvalidInput(std::format("term {{}} has a residual of {} values, so it needs a Jacobian "
+                                   "of {} by {} and a weight of {} by {}",
+                                   height, height, columns, height, height),
                        {term});
   }
   if (std::ssize(sums.weighted) < rows * columns) sums.weighted.resize(rows * columns);

@@ -1,6 +1,7 @@
 #include "sparse/results.hpp"
 
 #include <cmath>
+#include <format>
 #include <string>
 
 #include "gmrf/support/errors.hpp"
@@ -10,9 +11,8 @@ namespace gmrf {
 
 void prepare_result(const MatrixSpan& result, Index rows, Index columns) {
   if (result.rows != rows || result.columns != columns) {
-    throw InvalidInput("the result is " + std::to_string(rows) + " by " + std::to_string(columns) +
-                       ", but the storage for it is " + std::to_string(result.rows) + " by " +
-                       std::to_string(result.columns));
+    throw InvalidInput(std::format("the result is {} by {}, but the storage for it is {} by {}",
+                                   rows, columns, result.rows, result.columns));
   }
   if (result.stride == rows) prefer_huge_pages(result.data, sizeof(double) * rows * columns);
 }
@@ -20,7 +20,8 @@ void prepare_result(const MatrixSpan& result, Index rows, Index columns) {
 void check_overflow(const MatrixView& result, std::string_view subject,
                     FunctionRef<Index(Index, Index)> place, Tasks& tasks) {
   if (all_finite(result, tasks)) return;
-  // An infinity is the cause, where there is one: NaN spreads from it to sound entries.
+  // Names an infinite entry rather than a NaN, since an overflow spreads NaN to entries that were
+  // sound.
   for (const bool seeks_infinity : {true, false}) {
     for (Index j = 0; j < result.columns; ++j) {
       for (Index i = 0; i < result.rows; ++i) {

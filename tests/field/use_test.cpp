@@ -132,14 +132,14 @@ BOOST_AUTO_TEST_CASE(combinations_of_every_shape_get_their_variances) {
   }
 }
 
-// With a shift of 0 the prior is singular, and only the posterior can be factored.
+// With a shift of 0 the prior is singular, and only the observations hold its level.
 BOOST_AUTO_TEST_CASE(wide_observations_match_the_dense_posterior) {
   Random random(26);
-  const Matrix rows = random_matrix(3, 256, random);
+  const Matrix rows = random_matrix(3, 324, random);
   const Matrix data = random_matrix(3, 1, random);
   for (const double shift : {0.3, 0.0}) {
     const Sparse precision =
-        laplacian(grid_graph(16, 16)) + sparse(shift * Matrix::Identity(256, 256));
+        laplacian(grid_graph(18, 18)) + sparse(shift * Matrix::Identity(324, 324));
     const Field field = Field(precision)
                             .observe(sparse(rows.topRows(2)), data.topRows(2), Noise::sd(1))
                             .observe(sparse(rows.bottomRows(1)), data.bottomRows(1), Noise::sd(1));
@@ -226,8 +226,9 @@ BOOST_AUTO_TEST_CASE(jobs_over_the_memory_limit_are_refused) {
   BOOST_CHECK_THROW((void)field.joint(half), MemoryLimitExceeded);
   BOOST_CHECK_THROW((void)field.sample(1000, 0), MemoryLimitExceeded);
   BOOST_CHECK_THROW((void)field.covariance_blocks(5000), MemoryLimitExceeded);
-  BOOST_CHECK_THROW((void)field.observe(sparse(Matrix::Ones(1, 10'000)), {0.0}, Noise::sd(1)),
-                    MemoryLimitExceeded);
+  BOOST_CHECK_THROW(
+      (void)field.observe(sparse(Matrix::Ones(1, 10'000)), {0.0}, Noise::sd(1)).precision(),
+      MemoryLimitExceeded);
   BOOST_CHECK_THROW((void)field.constrain(Sparse(lattice.topRows(2000)), Vector::Zero(2000)).mean(),
                     MemoryLimitExceeded);
   std::vector<int> spokes(9999);

@@ -172,3 +172,23 @@ BOOST_AUTO_TEST_CASE(the_eigen_interface_agrees_with_simplicial_llt) {
   BOOST_TEST(difference(ours.selectedInverse().diagonal(), inverse.diagonal()) < 1e-13);
   BOOST_TEST(SparseLLT<Sparse>(Sparse(2, 3)).info() == Eigen::InvalidInput);
 }
+
+BOOST_AUTO_TEST_CASE(the_inverse_of_a_singular_matrix_is_refused) {
+  Random random(11);
+  int factored = 0;
+  for (const Graph& graph : assorted_graphs(12, random)) {
+    SparseLLT<Sparse> solver;
+    solver.analyzePattern(laplacian(graph));
+    for (int tenths = 1; tenths < 20; ++tenths) {
+      BOOST_TEST_INFO_SCOPE(graph.name << " " << tenths);
+      solver.setShift(1e-9).factorize(laplacian(graph, tenths / 10.0));
+      BOOST_TEST(solver.inverseDiagonal().minCoeff() > 1e7);
+      solver.setShift(0).factorize(laplacian(graph, tenths / 10.0));
+      if (solver.info() != Eigen::Success) continue;
+      ++factored;
+      BOOST_CHECK_THROW((void)solver.inverseDiagonal(), NotPositiveDefinite);
+      BOOST_CHECK_THROW((void)solver.selectedInverse(), NotPositiveDefinite);
+    }
+  }
+  BOOST_TEST(factored > 10);  // Rounding left their pivots positive.
+}

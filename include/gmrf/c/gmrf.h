@@ -78,7 +78,8 @@ gmrf_status gmrf_cholesky_solve(const gmrf_cholesky* cholesky, int64_t columns,
 
 gmrf_status gmrf_cholesky_log_determinant(const gmrf_cholesky* cholesky, double* result);
 
-/* Writes the diagonal of the inverse. */
+/* Writes the diagonal of the inverse. This and the next fail with GMRF_NOT_POSITIVE_DEFINITE if the
+ * inverse shows that the matrix is singular, although rounding left its pivots positive. */
 gmrf_status gmrf_cholesky_inverse_diagonal(const gmrf_cholesky* cholesky, double* result);
 
 /* Writes the inverse at each entry of the pattern, in the pattern's order. An entry outside the

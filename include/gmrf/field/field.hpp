@@ -17,11 +17,15 @@ class FieldState;
 
 /// A Gaussian Markov random field x ~ N(μ, Λ⁻¹) with a sparse, positive semi-definite precision Λ.
 ///
-/// A field is an immutable value: it is cheap to copy, keeps no other field alive, and many threads
-/// may query it. Arguments are copied and checked at once (InvalidInput). Λ is factored by the
-/// first question, so any question may throw NotPositiveDefinite, MemoryLimitExceeded or Cancelled.
-/// A field that is singular, or too near it for double precision, answers only the questions that
-/// do not depend on its free directions.
+/// A field is an immutable value: it is cheap to copy, and many threads may query it. Arguments are
+/// copied and checked at once (InvalidInput). Λ is factored by the first question, so any question
+/// may throw NotPositiveDefinite, MemoryLimitExceeded or Cancelled. A field that is singular, or
+/// too near it for double precision, answers only the questions that do not depend on its free
+/// directions.
+///
+/// Variances are right to four digits, and means to a thousandth of their standard deviation or to
+/// their own last digits; otherwise the question is refused. To check that, a field keeps the prior
+/// and the observations that it was made from, summed once they are a few times the size of Λ.
 ///
 /// A field has one or more channels: independent replicates, such as colours, that differ only in
 /// their means. Means, linear terms and data have a column for each, or one column for all.
@@ -51,9 +55,14 @@ class GMRF_API Field {
   /// values contradict a constraint.
   [[nodiscard]] Field condition(const NodeSpan& nodes, const MatrixView& values) const;
 
-  /// The field given data y = Ax + ε: Λ gains AᵀRA and h gains AᵀRy. If this field has been
-  /// factored and the data are few, the new one updates that factor's answers; only its samples
-  /// factor again, so that they do not depend on what was asked before.
+  /// The field given data y = Ax + ε: Λ gains AᵀRA and h gains AᵀRy. A row over very many nodes
+  /// takes one dense column instead of a dense block, which is formed only for precision(),
+  /// analysis(), selected_inverse(), marginal() and as the argument of kl_divergence().
+  ///
+  /// If this field has been factored and the data are few, the new one keeps that factor alive and
+  /// updates its answers, up to 32 observations in all. Only its samples factor again, so that they
+  /// do not depend on what was asked before. However long the chain, a field keeps at most one
+  /// factor besides its own.
   [[nodiscard]] Field observe(const SparseView& design, const MatrixView& data,
                               const Noise& noise) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "gmrf/solver/analysis.hpp"
 #include "gmrf/sparse/eigen.hpp"
@@ -29,8 +30,9 @@ enum class FactorStatus { success, not_positive_definite, invalid_input };
 /// The sparse Cholesky factorisation of a positive definite Λ, for callers that factor in a loop.
 ///
 /// Everything is in the caller's numbering. Many threads may call the const methods at once.
-/// A result that overflows throws InvalidInput. Otherwise only pivots are checked, which rounding
-/// can leave positive in a singular matrix; Field also estimates the error, and refuses those.
+/// A result that overflows throws InvalidInput. Factoring checks only the pivots, which rounding
+/// can leave positive in a singular matrix. The inverse shows that, and is then refused; solves and
+/// the determinant are not checked. Field checks every answer, to four digits.
 class GMRF_API Cholesky {
  public:
   /// Factors `precision`, whose nonzeros must lie within the analysed pattern.
@@ -81,6 +83,7 @@ class GMRF_API Cholesky {
   [[nodiscard]] double log_determinant() const;
 
   /// The diagonal of Λ⁻¹.
+  /// @throws NotPositiveDefinite if it shows that Λ is singular, as far as doubles can tell.
   void inverse_diagonal(const MatrixSpan& result, const Progress& progress = {}) const;
   [[nodiscard]] Eigen::VectorXd inverse_diagonal(const Progress& progress = {}) const {
     Eigen::VectorXd result(analysis_.size());
@@ -89,6 +92,7 @@ class GMRF_API Cholesky {
   }
 
   /// Λ⁻¹ on the analysed pattern, both triangles: all that ∂ log|Λ| = tr(Λ⁻¹ ∂Λ) needs.
+  /// @throws NotPositiveDefinite as inverse_diagonal() does.
   [[nodiscard]] SparseView selected_inverse_view(const Progress& progress = {}) const;
   [[nodiscard]] Eigen::SparseMatrix<double> selected_inverse(const Progress& progress = {}) const {
     return to_eigen(selected_inverse_view(progress));
@@ -107,6 +111,7 @@ class GMRF_API Cholesky {
   Analysis analysis_;
   std::unique_ptr<Factor> factor_;
   std::unique_ptr<InputLayout> layout_;
+  std::vector<double> diagonal_;  ///< Of the matrix that was factored.
   bool factored_ = false;
 };
 

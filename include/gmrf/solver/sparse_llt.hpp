@@ -74,7 +74,8 @@ class SparseLLT : public Eigen::SparseSolverBase<SparseLLT<Matrix, UpLo_, Ignore
 
   [[nodiscard]] double logDeterminant() const { return cholesky().log_determinant(); }
   [[nodiscard]] double determinant() const { return std::exp(logDeterminant()); }
-  /// The diagonal of Λ⁻¹.
+  /// The diagonal of Λ⁻¹. This and the next throw NotPositiveDefinite if they show Λ to be
+  /// singular.
   [[nodiscard]] Eigen::VectorXd inverseDiagonal() const { return cholesky().inverse_diagonal(); }
   /// Λ⁻¹ on the analysed pattern, both triangles.
   [[nodiscard]] Eigen::SparseMatrix<double, Eigen::ColMajor, StorageIndex> selectedInverse() const {

@@ -104,8 +104,9 @@ void bind_factor(nb::module_& module) {
   nb::class_<SharedCholesky>(
       module, "Cholesky",
       "The sparse Cholesky factorisation of a positive definite Q, for use in a loop.\n\n"
-      "Only pivots are checked, and rounding can give a singular matrix positive ones; Field also\n"
-      "estimates the error. Many threads may solve at once, but not during a refactor.")
+      "Rounding can give a singular matrix positive pivots. Its inverse is then refused, but its\n"
+      "solves are not checked, as a Field's are. Many threads may solve at once, but not during a\n"
+      "refactor.")
       .def("__init__", construct_cholesky, optional("precision"), nb::kw_only(),
            optional("analysis"), "triangle"_a = "whole", optional("options"), optional("progress"),
            "Factors the precision, on `analysis` if that is given. With an analysis alone,\n"

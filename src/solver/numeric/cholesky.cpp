@@ -1,13 +1,36 @@
 #include "gmrf/solver/cholesky.hpp"
 
+#include "solver/numeric/error_estimate.hpp"
 #include "solver/numeric/factor.hpp"
 #include "solver/numeric/input_layout.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
 #include "sparse/results.hpp"
+#include "support/constants.hpp"
 
 namespace gmrf {
 namespace {
+
+/// An inverse is refused above this η. Singular matrices lie above 1.
+constexpr double most_inverse_error = 0.1;
+
+/// Refuses the variances of a singular matrix. ε Σ D_ii Σ_ii is a bound on η that costs no solve,
+/// and only if it is large is η itself estimated.
+void check_variances(const Factor& factor, std::span<const double> diagonal,
+                     FunctionRef<double(Node)> variance, Tasks& tasks) {
+  const Pattern& pattern = *factor.structure()->pattern;
+  const auto weight = [&](Index i) { return diagonal[i] * pattern.column(i).size(); };
+  const double trace =
+      sum_over(pattern.rows, tasks, [&](Index i) { return weight(i) * variance(i); });
+  if (epsilon * trace <= most_inverse_error) return;
+  Buffer<double> scales(pattern.rows);
+  for (Node i = 0; i < pattern.rows; ++i) scales[i] = std::sqrt(weight(i));
+  const auto solve = [&](const MatrixSpan& columns) { factor.solve(columns, tasks); };
+  const ErrorEstimate estimate = estimate_error(scales, solve, nullptr, tasks);
+  if (estimate.value > most_inverse_error) {
+    throw error_along(NotPositiveDefinite::Cause::singular, estimate.direction);
+  }
+}
 
 SparseMatrix import_precision(const SymmetricView& view, const Options& options) {
   Tasks tasks(options);
@@ -62,6 +85,10 @@ void Cholesky::factorise(const SparseMatrix& precision, OnFailure on_failure,
                          const Progress& progress) {
   Tasks tasks(analysis_.options(), &progress);
   if (!factor_) factor_ = std::make_unique<Factor>(analysis_.structure(), analysis_.options());
+  diagonal_.resize(precision.rows());
+  tasks.for_ranges(precision.rows(), rows_per_task, [&](Index begin, Index end) {
+    for (Index j = begin; j < end; ++j) diagonal_[j] = diagonal_entry(precision, j);
+  });
   factored_ = factor_->factorise(precision.values, tasks);
   if (!factored_ && on_failure == OnFailure::explain) {
     throw_not_positive_definite(*factor_, precision, tasks);
@@ -76,6 +103,13 @@ FactorStatus Cholesky::refactor(const SymmetricView& precision, const Shift& shi
   const double* values = precision.matrix.values;
   const bool is_familiar = layout_ && layout_->describes(precision, tasks);
   if (is_familiar && layout_->can_read(precision.matrix, tasks)) {
+    const std::span<const std::uint32_t> places = layout_->diagonal();
+    tasks.for_ranges(std::ssize(places), rows_per_task, [&](Index begin, Index end) {
+      for (Index j = begin; j < end; ++j) {
+        diagonal_[j] =
+            values[places[j]] + (amounts.empty() ? 0 : amounts[amounts.size() > 1 ? j : 0]);
+      }
+    });
     factored_ = factor_->factorise({values, layout_->sources(), amounts}, tasks);
     if (factored_) return FactorStatus::success;
     if (on_failure == OnFailure::report && layout_->is_finite(values)) {
@@ -132,12 +166,14 @@ void Cholesky::inverse_diagonal(const MatrixSpan& result, const Progress& progre
   Tasks tasks(analysis_.options(), &progress);
   factor().inverse_diagonal({result.data, result.data + result.rows}, tasks);
   check_overflow(result, "the inverse at node {}", tasks);
+  check_variances(factor(), diagonal_, [&](Node i) { return result(i); }, tasks);
 }
 
 SparseView Cholesky::selected_inverse_view(const Progress& progress) const {
   Tasks tasks(analysis_.options(), &progress);
   SparseMatrix inverse = factor().inverse_on_pattern(tasks);
   check_overflow(inverse, "the inverse at node {}", tasks);
+  check_variances(factor(), diagonal_, [&](Node i) { return diagonal_entry(inverse, i); }, tasks);
   return owning_view(std::move(inverse));
 }
 

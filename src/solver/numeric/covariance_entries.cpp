@@ -7,7 +7,7 @@
 namespace gmrf {
 namespace {
 
-/// The pair, its value and what the inversion keeps to find it.
+/// The bytes for each requested pair: itself, its value and its place in the inversion's index.
 constexpr double bytes_per_pair = 48;
 
 /// Stored zeros at those of `pairs` that `pattern` lacks.
@@ -170,7 +170,7 @@ Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<R
   const double columns = solve_cost_per_entry * nonzeros_ * std::max<Index>(outside.columns, 4);
   const double solving = route ? infinity : std::min(paths, columns);
   if (route ? route == Route::augmented : refactoring_cost() < solving) {
-    // A new ordering has another fill, so it needs all the pairs.
+    // The new factor has its own ordering, so pairs inside the old fill must join its pattern too.
     if (const auto wider = augmented(links_of(pairs, *analysed_pattern(structure_)), solving)) {
       wider->inverse_entries(pairs, result, tasks_);
       return result;
@@ -178,7 +178,7 @@ Buffer<double> Inverse::entries(std::span<const NodePair> pairs, std::optional<R
   }
 
   if (outside.pairs.size() < pairs.size()) {
-    // A pair inside the fill stands in for those that the selected inversion cannot reach.
+    // Pairs outside the fill are replaced by one inside it, whose value is overwritten afterwards.
     const NodePair stand_in = *std::ranges::find_if(
         pairs, [&](NodePair pair) { return is_in_fill(structure_, pair.row, pair.column); });
     Buffer<NodePair> inside(pairs.begin(), pairs.end());

@@ -20,7 +20,7 @@ constexpr Index narrow_column = 32;
 constexpr Index width_ratio = 4;
 /// The cost of one term of the product BBᵀ.
 constexpr double cost_per_term = 300;
-/// An entry of BBᵀ, and of the matrix with it.
+/// The bytes for each entry of BBᵀ, which is held by itself and again in the augmented matrix.
 constexpr double bytes_per_link = 2 * (sizeof(double) + sizeof(Node));
 
 /// The cost of making and analysing the pattern that links the nodes of each column.
@@ -145,7 +145,7 @@ void Inverse::forms(const SparseMatrix& columns, std::span<double> result) const
     for (std::size_t k = 0; k < rest.size(); ++k) result[rest[k]] = values[k];
     return forms_by_paths(columns, wide, result);
   }
-  // A new ordering has another fill, so it needs all the columns.
+  // The new factor has its own ordering, so columns inside the old fill must join its pattern too.
   if (const std::unique_ptr<Factor> wider = linking(placed.sorted(), solving))
     return PlacedForms(*wider, columns, tasks_).evaluate(result, tasks_);
   placed.evaluate(result, tasks_);

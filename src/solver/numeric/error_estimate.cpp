@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::uint64_t probe_seed = 0x70726f6265;
 constexpr Index measured_nodes = 4;
-constexpr double four_digits = 1e-4;
+/// A mean is left as it is if a bound on its error is below this many standard deviations.
+constexpr double trusted_mean_error = 1e-4;
 
 double scaled_norm(std::span<const double> scales, const double* vector, Tasks& tasks) {
   return std::sqrt(sum_over(std::ssize(scales), tasks, [&](Index i) {
@@ -64,6 +65,23 @@ Buffer<double> rounding_scales(const SparseMatrix& matrix, Tasks& tasks) {
   return scales;
 }
 
+double scaled_size(const SparseMatrix& precision, const Columns& values, Tasks& tasks) {
+  if (values.is_zero()) return 0;
+  return std::sqrt(sum_over(precision.rows(), tasks, [&](Index i) {
+    double squares = 0;
+    for (Index c = 0; c < values.columns; ++c) squares += values(i, c) * values(i, c);
+    return squares == 0 ? 0
+                        : squares * std::abs(diagonal_entry(precision, i)) *
+                              precision.pattern->column(i).size();
+  }));
+}
+
+// A solve leaves a residual r with ‖D^-½ r‖ ≤ ε‖D^½ δ‖. It moves any combination of nodes by at
+// most √(rᵀΣr) of its standard deviation, and rᵀΣr ≤ ‖D^-½ r‖² η/ε.
+bool is_mean_trusted(double error, double size) {
+  return std::sqrt(epsilon * std::max(error, epsilon)) * size <= trusted_mean_error;
+}
+
 void write_probe(std::span<const double> scales, double* probe, Tasks& tasks) {
   tasks.for_ranges(std::ssize(scales), rows_per_task, [&](Index begin, Index end) {
     fill_normals(probe_seed, 0, begin, {probe + begin, probe + end});
@@ -98,20 +116,14 @@ ErrorEstimate estimate_error(std::span<const double> scales, ApplyCovariance app
 
 // For x = Σe_j and an accurate b = Λx, exact solves give bᵀΣb = bᵀx. The relative gap between the
 // two is, to first order, the error in Σ_jj. That holds under constraints and gauges too.
-bool is_accurate(const ErrorEstimate& estimate, const SparseMatrix& matrix,
+bool is_accurate(const ErrorEstimate& estimate, FunctionRef<void(const MatrixSpan&)> multiply,
                  std::span<const double> scales, ApplyCovariance apply, Tasks& tasks) {
   if (estimate.value <= trusted_error) return true;
   if (!(estimate.value <= 1)) return false;
   const Columns solved = worst_nodes(scales, estimate.direction, tasks);
   apply(solved);
-  const Columns forces(solved.rows, solved.columns);
-  for_each_stretch(solved.rows, solved.columns, tasks, [&](Index c, Index begin, Index end) {
-    for (Index j = begin; j < end; ++j) {
-      long double sum = 0;
-      for_column(matrix, j, [&](Node i, long double value) { sum += value * solved(i, c); });
-      forces(j, c) = static_cast<double>(sum);
-    }
-  });
+  const Columns forces(solved, solved.rows, solved.columns, tasks);
+  multiply(forces);
   const Columns again(forces, forces.rows, forces.columns, tasks);
   apply(again);
   for (Index c = 0; c < solved.columns; ++c) {
@@ -123,6 +135,21 @@ bool is_accurate(const ErrorEstimate& estimate, const SparseMatrix& matrix,
     if (!(std::abs(energy(again) - exact) <= four_digits * exact)) return false;
   }
   return true;
+}
+
+bool is_accurate(const ErrorEstimate& estimate, const SparseMatrix& matrix,
+                 std::span<const double> scales, ApplyCovariance apply, Tasks& tasks) {
+  const auto multiply = [&](const MatrixSpan& columns) {
+    const Columns factors(columns, columns.rows, columns.columns, tasks);
+    for_each_stretch(columns.rows, columns.columns, tasks, [&](Index c, Index begin, Index end) {
+      for (Index j = begin; j < end; ++j) {
+        long double sum = 0;
+        for_column(matrix, j, [&](Node i, long double value) { sum += value * factors(i, c); });
+        columns(j, c) = static_cast<double>(sum);
+      }
+    });
+  };
+  return is_accurate(estimate, multiply, scales, apply, tasks);
 }
 
 }  // namespace gmrf

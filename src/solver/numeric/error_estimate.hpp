@@ -9,10 +9,12 @@
 
 namespace gmrf {
 
+/// The relative error that variances are promised to stay below.
+constexpr double four_digits = 1e-4;
 /// An η below this is accepted. From here to 1 the error is measured, and above 1 nothing holds.
 constexpr double trusted_error = 1e-3;
-/// A screen below this settles the matter. It misses an η of 8, the least that singular matrices
-/// show, about once in 10⁷ matrices.
+/// If screen() is below this, η is not estimated further. A singular matrix has an η of about 8 or
+/// more, and passes by chance about once in 10⁷.
 constexpr double clear_screen = 1e-6;
 
 /// X ← ΣX.
@@ -23,6 +25,14 @@ using ApplyCovariance = FunctionRef<void(const MatrixSpan&)>;
 
 /// The diagonal of D^½.
 [[nodiscard]] Buffer<double> rounding_scales(const SparseMatrix& matrix, Tasks& tasks);
+
+/// ‖D^½X‖, in Frobenius's norm: the size of X in conditional standard deviations, roughly.
+[[nodiscard]] double scaled_size(const SparseMatrix& precision, const Columns& values,
+                                 Tasks& tasks);
+
+/// Whether a mean of this scaled_size(), solved for with this η, is right to well within a
+/// thousandth of its standard deviation.
+[[nodiscard]] bool is_mean_trusted(double error, double size);
 
 /// Writes D^½z for standard normals z, which can be solved for along with other columns.
 void write_probe(std::span<const double> scales, double* probe, Tasks& tasks);
@@ -42,7 +52,12 @@ struct ErrorEstimate {
                                            const double* solved_probe, Tasks& tasks);
 
 /// Whether four digits hold in the variances: by η where that decides, otherwise by checking those
-/// of the least determined nodes against `matrix` in extended precision.
+/// of the least determined nodes against `multiply`, which does X ← ΛX in extended precision.
+[[nodiscard]] bool is_accurate(const ErrorEstimate& estimate,
+                               FunctionRef<void(const MatrixSpan&)> multiply,
+                               std::span<const double> scales, ApplyCovariance apply, Tasks& tasks);
+
+/// The same for Λ = `matrix`.
 [[nodiscard]] bool is_accurate(const ErrorEstimate& estimate, const SparseMatrix& matrix,
                                std::span<const double> scales, ApplyCovariance apply, Tasks& tasks);
 

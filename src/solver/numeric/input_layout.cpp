@@ -74,13 +74,15 @@ InputLayout::InputLayout(const SymmetricView& view, const Structure& structure, 
   Buffer<std::uint32_t> origins = find_origins(view.matrix, triangle_, pattern, tasks);
   if (origins.empty()) return;
   if (triangle_ == Triangle::whole) pair_twins(pattern, origins, tasks);
+  diagonal_.resize(pattern.columns);
+  for (Node j = 0; j < pattern.columns; ++j) diagonal_[j] = origins[pattern.find(j, j)];
   sources_.resize(structure.sources.size());
   tasks.for_ranges(std::ssize(sources_), items_per_task, [&](Index begin, Index end) {
     for (Index e = begin; e < end; ++e) sources_[e] = origins[structure.sources[e]];
   });
 }
 
-// Of two mirrored entries the lower one counts, as in an import.
+// Where two mirrored entries differ by rounding, the lower one is used, as import_symmetric() does.
 void InputLayout::pair_twins(const Pattern& pattern, Buffer<std::uint32_t>& origins, Tasks& tasks) {
   twins_.resize((pattern.entries() - pattern.columns) / 2);
   std::atomic<Index> taken{0};

@@ -23,6 +23,9 @@ class InputLayout {
 
   [[nodiscard]] bool is_finite(const double* values) const;
 
+  /// Where each node's diagonal entry is among the caller's values.
+  [[nodiscard]] std::span<const std::uint32_t> diagonal() const { return diagonal_; }
+
   /// The structure's sources, as places among the caller's values.
   [[nodiscard]] const std::uint32_t* sources() const { return sources_.data(); }
 
@@ -40,6 +43,7 @@ class InputLayout {
   Buffer<std::byte> starts_;
   Buffer<std::byte> indices_;
   Buffer<std::uint32_t> sources_;  ///< Empty if the values cannot be read in place.
+  Buffer<std::uint32_t> diagonal_;
   Buffer<Twins> twins_;
   bool are_twins_far_ = false;
 };

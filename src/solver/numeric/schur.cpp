@@ -53,7 +53,7 @@ void copy_clique(const Structure& structure, const Supernode& root, const dense:
                                   const Options& options, Tasks& tasks) {
   Factor factor(analyse_in_order(eliminated.pattern, partial.order, tasks), options);
   factor.refactor(eliminated, tasks);
-  // Rounding went the other way this time, which only a singular matrix leaves room for.
+  // Λ_bb failed to factor in one ordering but not in another, so it is singular within rounding.
   const Buffer<double> pivots = factor.pivots(tasks);
   const Node node = *std::ranges::min_element(
       partial.order, {}, [&](Node j) { return pivots[j] / eliminated.at(j, j); });

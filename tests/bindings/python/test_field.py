@@ -129,3 +129,19 @@ def test_a_cholesky_factors_in_a_loop(backend):
     assert_close(
         gmrf.Field(2 * PRECISION, analysis=analysis).variances(), COVARIANCE.diagonal() / 2
     )
+
+
+def test_a_matrix_formed_in_single_precision_is_symmetric_enough():
+    rng = np.random.default_rng(2)
+    jacobian = sparse.csr_array(rng.normal(size=(30, 6)).astype("f4"))
+    weights = sparse.diags_array(rng.uniform(1, 3, 30).astype("f4"))
+    normal = jacobian.T @ weights @ jacobian
+    assert (normal != normal.T).nnz > 0
+    expected = np.linalg.slogdet(normal.toarray().astype("f8"))[1]
+    assert gmrf.Cholesky(normal).log_determinant() == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_inverse_of_a_singular_matrix_is_refused():
+    for weight in np.arange(1, 30) / 7:
+        with pytest.raises(gmrf.NotPositiveDefinite, match="singular"):
+            gmrf.Cholesky(weight * np.array([[1, -1], [-1, 1]])).inverse_diagonal()

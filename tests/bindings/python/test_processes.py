@@ -65,8 +65,8 @@ def test_a_stored_field_that_is_cut_short_or_newer_is_refused():
     for end in range(0, len(state), 7):
         with pytest.raises(gmrf.InvalidInput, match="cut short"):
             load(state[:end])
-    with pytest.raises(gmrf.InvalidInput, match="stored in format 2, .* reads format 1"):
-        load(state[:8] + (2).to_bytes(8, sys.byteorder) + state[16:])
+    with pytest.raises(gmrf.InvalidInput, match="stored in format 3, .* reads formats 1 to 2"):
+        load(state[:8] + (3).to_bytes(8, sys.byteorder) + state[16:])
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
