@@ -5,6 +5,8 @@ add_library(gmrf_testing STATIC main.cpp)
 target_include_directories(gmrf_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gmrf_testing PUBLIC gmrf gmrf_internals Boost::unit_test_framework hwy::hwy)
 target_compile_options(gmrf_testing PUBLIC -O1)
+# GCC takes the files of a unity build for headers, and would warn of their local fixtures.
+target_compile_options(gmrf_testing PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 set_source_files_properties(common/files.cpp PROPERTIES COMPILE_DEFINITIONS
   GMRF_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 gmrf_add_folders(gmrf_testing common)

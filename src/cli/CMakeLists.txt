@@ -13,6 +13,9 @@ target_compile_definitions(gmrf_cli PRIVATE GMRF_VERSION="${PROJECT_VERSION}")
 # These spend no time at run time, and most of the program's compile time if optimised.
 set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
+# Inlined into its callers, the replacement of operator new would look like a mismatch.
+set_source_files_properties(process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 if(TARGET gmrf_distributed)
   add_executable(gmrf_mpi ${mpi_sources} monitor.cpp node_files.cpp)
   set_target_properties(gmrf_mpi PROPERTIES OUTPUT_NAME gmrf-mpi)

@@ -65,13 +65,9 @@ JoinRequest join_request(const io::Table& table, const ArealArguments& arguments
 /// step(), with its notes shown and its refusal placed in the table's file.
 template <class Step>
 auto on_table(const io::Table& table, const Step& step) {
-  try {
-    auto result = step();
-    for (const std::string& note : result.notes) table.file().note(note);
-    return result;
-  } catch (const InvalidInput& error) {
-    table.refuse(error);
-  }
+  auto result = table.placing_errors(step);
+  for (const std::string& note : result.notes) table.file().note(note);
+  return result;
 }
 
 ArealResult fit_table(const Graph& graph, const RegionJoin& join, const io::Table& table,

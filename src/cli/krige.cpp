@@ -55,41 +55,43 @@ Mesh read_mesh(const std::string& path, Domain domain) {
 
 /// A file of places, which may have values too.
 struct PlaceTable {
+  PlaceTable(const std::string& path, const KrigeArguments& arguments, const std::string& value,
+             Tasks& tasks)
+      : table(io::Table::of_data(io::TextFile(path), request(arguments, value), tasks)),
+        covariates(table.frame(arguments.covariates)) {
+    if (!arguments.time.empty()) times = table.column(arguments.time);
+    points.append_range(table.numbers(arguments.x));
+    points.append_range(table.numbers(arguments.y));
+  }
+
+  static io::TableRequest request(const KrigeArguments& arguments, const std::string& value) {
+    io::TableRequest wanted{
+        value, {arguments.x, arguments.y, arguments.time}, {}, arguments.missing};
+    wanted.columns.append_range(arguments.covariates);
+    return wanted;
+  }
+
+  /// If `values` are given, the rows without one are not wanted.
+  [[nodiscard]] Places places(const CovariateCoding& coding, const VectorView& values = {}) const {
+    return {MatrixView(points.data(), table.rows(), 2, table.rows()),
+            table.placing_errors([&] { return coding.expand(covariates, values); }), times.values};
+  }
+
   io::Table table;
-  Places places;
-  VectorView values;
+  DataFrame covariates;
+  Column times;
+  std::vector<double> points;
 };
 
-PlaceTable read_places(const std::string& path, const KrigeArguments& arguments, bool has_values,
-                       Tasks& tasks) {
-  const bool has_time = !arguments.time.empty();
-  std::vector<std::string> names{arguments.x, arguments.y};
-  if (has_time) names.push_back(arguments.time);
-  names.append_range(arguments.covariates);
-  const io::TableRequest request{has_values ? arguments.value : "", names, {}, arguments.missing};
-  if (has_values) names.push_back(arguments.value);
-  io::Table table = io::Table::of_data(io::TextFile(path), request, tasks);
-  auto next = names.begin();
-  const auto take = [&](std::size_t count) {
-    std::vector<double> matrix;
-    while (count-- > 0) matrix.append_range(table.numbers(*next++));
-    return owning_matrix(std::move(matrix), table.rows());
-  };
-  const MatrixView points = take(2);
-  const VectorView times = take(has_time ? 1 : 0);
-  const MatrixView covariates = take(arguments.covariates.size());
-  const VectorView values = take(has_values ? 1 : 0);
-  return {std::move(table), {points, covariates, times}, values};
-}
-
 void print_kriging_summary(std::ostream& stream, const KrigingSummary& summary,
-                           const KrigeArguments& arguments) {
+                           const KrigeArguments& arguments, bool has_dates) {
   std::print(stream, "Kriging of {}: {} values, {} nodes of a {}, about {:.3g} apart",
              arguments.value, summary.observations, summary.nodes,
              summary.is_on_lattice ? "lattice" : "mesh", summary.resolution);
   if (!summary.times.empty()) {
-    std::print(stream, ", at {} times {:.3g} apart", summary.times.size(),
-               Extent(summary.times).width() / (summary.times.size() - 1));
+    std::print(stream, ", at {} times {:.3g}{} apart", summary.times.size(),
+               Extent(summary.times).width() / (summary.times.size() - 1),
+               has_dates ? " days" : "");
   }
   std::println(stream, "{}", arguments.sphere ? "\nLengths are in degrees of arc." : "");
   print_estimates(stream, "Coefficients", summary.coefficients);
@@ -111,15 +113,16 @@ void print_kriging_summary(std::ostream& stream, const KrigingSummary& summary,
 
 /// The rows of `table`, or with --grid the grid's points, and the predictions beside them.
 void write_predictions(io::OutputFile& file, const io::Table& table, const KrigingResult& result,
-                       const KrigeArguments& arguments, Tasks& tasks) {
+                       const KrigeArguments& arguments, bool has_dates, Tasks& tasks) {
   const auto& [mean, sd, predictive_sd] = result.prediction;
   const std::vector<io::NamedColumn> added{
       {"mean", mean.data()}, {"sd", sd.data()}, {"predictive_sd", predictive_sd.data()}};
   if (!arguments.grid) return io::write_extended_table(file, table, added, tasks);
   const Places& grid = result.places;
-  std::vector<io::NamedColumn> columns{{arguments.x, grid.points.column(0)},
-                                       {arguments.y, grid.points.column(1)}};
-  if (!arguments.time.empty()) columns.push_back({arguments.time, grid.times.data});
+  std::vector<io::NamedColumn> columns{{table.title(arguments.x), grid.points.column(0)},
+                                       {table.title(arguments.y), grid.points.column(1)}};
+  if (!arguments.time.empty())
+    columns.push_back({table.title(arguments.time), grid.times.data, has_dates});
   columns.append_range(added);
   io::write_table(file, grid.points.rows, columns, tasks);
 }
@@ -136,22 +139,33 @@ void run_krige(const KrigeArguments& arguments, const Options& options) {
   io::OutputFile* report = arguments.report.empty() ? nullptr : &outputs.add(arguments.report);
 
   KrigingSettings settings{.domain = arguments.sphere ? Domain::sphere : Domain::plane,
-                           .covariate_names = arguments.covariates,
                            .nodes = arguments.nodes,
                            .trend = !arguments.no_trend,
                            .options = options};
   if (!arguments.mesh.empty()) settings.mesh = read_mesh(arguments.mesh, settings.domain);
-  const PlaceTable data = read_places(arguments.data, arguments, true, tasks);
+  PlaceTable data(arguments.data, arguments, arguments.value, tasks);
+  const VectorView values = data.table.numbers(arguments.value);
+  const CovariateCoding coding = data.table.placing_errors([&] {
+    data.times = as_times(std::move(data.times));
+    return CovariateCoding(data.covariates, values);
+  });
+  settings.covariate_names = coding.names();
+  const bool has_dates = data.times.kind == Column::Kind::dates;
+
   KrigingRequest request{.grid_step = arguments.grid, .map = map != nullptr};
   std::optional<PlaceTable> at;
-  if (!arguments.at.empty())
-    request.at = at.emplace(read_places(arguments.at, arguments, false, tasks)).places;
+  if (!arguments.at.empty()) {
+    at.emplace(arguments.at, arguments, "", tasks);
+    at->times = at->table.placing_errors([&] { return as_times(at->times, data.times.kind); });
+    request.at = at->places(coding);
+  }
+  const Places places = data.places(coding, at ? values : VectorView());
   const io::Table& targets = at ? at->table : data.table;
 
   KrigingResult result;
   try {
-    result = krige(data.places, data.values, request, settings,
-                   std::bind_front(&Monitor::show_fit, &monitor));
+    result =
+        krige(places, values, request, settings, std::bind_front(&Monitor::show_fit, &monitor));
   } catch (const InvalidRow& error) {
     (error.is_target() ? targets : data.table).refuse(error.row(), error.cause());
   } catch (const InvalidInput& error) {
@@ -165,8 +179,8 @@ void run_krige(const KrigeArguments& arguments, const Options& options) {
                  "gmrf: note: the coordinates are taken as planar; if they are degrees of "
                  "longitude and latitude, use --sphere");
   }
-  write_predictions(output, targets, result, arguments, tasks);
-  if (map != nullptr) io::write_png(*map, io::draw_map(result.map));
+  write_predictions(output, targets, result, arguments, has_dates, tasks);
+  if (map != nullptr) io::write_png(*map, io::draw_map(result.map, has_dates));
   if (report != nullptr) {
     write_report(*report,
                  FitReport{summary.log_likelihood,
@@ -176,7 +190,7 @@ void run_krige(const KrigeArguments& arguments, const Options& options) {
   }
   outputs.commit();
   print_kriging_summary(summary_stream({arguments.output, arguments.map, arguments.report}),
-                        summary, arguments);
+                        summary, arguments, has_dates);
 }
 
 }  // namespace gmrf::cli

@@ -8,7 +8,7 @@ namespace {
 
 /// Sums the columns of a product, one after another, in a hash table of their rows. Terms are added
 /// in the order given, which makes AᵀA exactly symmetric.
-class Accumulator {
+class HashedColumn {
  public:
   /// Starts a column that has at most `rows` different rows.
   void start(Index rows) {
@@ -205,7 +205,7 @@ SparseMatrix multiply(const SparseMatrix& left, const SparseMatrix& right, Tasks
   const Index ranges = (columns + columns_per_task - 1) / columns_per_task;
   std::vector<std::pair<std::vector<Node>, std::vector<double>>> parts(ranges);
   tasks.for_ranges(columns, columns_per_task, [&](Index begin, Index end) {
-    Accumulator sums;
+    HashedColumn sums;
     std::vector<Node> rows;
     std::vector<double> values;
     for (Index j = begin; j < end; ++j) {

@@ -40,9 +40,9 @@ Buffer<double> row_sizes(SparseMatrix matrix) {
 }
 
 /// A sparse vector to add to, held densely.
-class Accumulator {
+class ScatteredColumn {
  public:
-  explicit Accumulator(Index size) : values_(size), sizes_(size), is_listed_(size, false) {}
+  explicit ScatteredColumn(Index size) : values_(size), sizes_(size), is_listed_(size, false) {}
 
   /// @return whether `row` is new.
   bool add(Node row, double value) {
@@ -169,7 +169,7 @@ class Eliminator {
   Buffer<double> values_;
   Buffer<Node> pivots_;
   Buffer<Node> step_of_;
-  Accumulator work_;
+  ScatteredColumn work_;
   std::priority_queue<Node, std::vector<Node>, std::greater<>> waiting_;
 };
 
@@ -231,7 +231,7 @@ Columns reduced_sides(const Echelon& echelon, const Columns& sides) {
 
 SparseMatrix dependencies(const Echelon& echelon) {
   const SparseMatrix& multipliers = echelon.multipliers;
-  Accumulator work(echelon.rank());
+  ScatteredColumn work(echelon.rank());
   std::priority_queue<Node> waiting;
   Buffer<Triplet> entries;
   Node count = 0;

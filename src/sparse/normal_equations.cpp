@@ -9,15 +9,14 @@
 #include "sparse/import.hpp"
 
 namespace gmrf {
-namespace {
 
-struct Variable {
+struct UnknownRange {
   Index size;
   Index offset;  ///< −1 if it is fixed.
 };
 
 /// Where JₐᵀWJ_b goes, for two variables of a term.
-struct Block {
+struct HessianBlock {
   Index first_entry;
   Index stride;  ///< From one of its columns to the next.
   Node rows;
@@ -26,8 +25,10 @@ struct Block {
   Node right;  ///< J_b's.
 };
 
-std::vector<Variable> number_unknowns(const IndexView& sizes, const IndexView& fixed) {
-  std::vector<Variable> variables(sizes.size, {0, 0});
+namespace {
+
+std::vector<UnknownRange> number_unknowns(const IndexView& sizes, const IndexView& fixed) {
+  std::vector<UnknownRange> variables(sizes.size, {0, 0});
   for (const Node v : import_nodes(fixed, sizes.size, "the fixed variables"))
     variables[v].offset = -1;
   Index next = 0;
@@ -43,7 +44,7 @@ std::vector<Variable> number_unknowns(const IndexView& sizes, const IndexView& f
 
 /// visit(a, b, a's column, b's column) for the pairs of a term's free variables with a ≥ b.
 template <class Visit>
-void for_each_pair(const std::vector<Index>& term, const std::vector<Variable>& variables,
+void for_each_pair(const std::vector<Index>& term, const std::vector<UnknownRange>& variables,
                    const Visit& visit) {
   Index right = 0;
   for (const Index b : term) {
@@ -57,7 +58,7 @@ void for_each_pair(const std::vector<Index>& term, const std::vector<Variable>& 
 }
 
 /// The blocks on and below the diagonal, whole, so that a variable's columns are all alike.
-Pattern block_pattern(const std::vector<Variable>& variables,
+Pattern block_pattern(const std::vector<UnknownRange>& variables,
                       const std::vector<std::vector<Index>>& terms) {
   const auto count = static_cast<Node>(variables.size());
   Buffer<Triplet> pairs;
@@ -97,9 +98,9 @@ double dot(const double* first, const double* second, Index count) {
 }  // namespace
 
 struct NormalEquations::Sums {
-  std::vector<Variable> variables;
+  std::vector<UnknownRange> variables;
   std::vector<Index> block_starts{0};  ///< For each term.
-  std::vector<Block> blocks;
+  std::vector<HessianBlock> blocks;
   std::vector<Index> column_starts{0};  ///< For each term.
   std::vector<Index> unknowns;          ///< For each column of a term's Jacobian, or −1.
   std::shared_ptr<SparseMatrix> hessian;
@@ -113,7 +114,8 @@ NormalEquations::NormalEquations(const IndexView& variable_sizes,
                                  const IndexView& fixed)
     : sums_(std::make_unique<Sums>()) {
   Sums& sums = *sums_;
-  const std::vector<Variable>& variables = sums.variables = number_unknowns(variable_sizes, fixed);
+  const std::vector<UnknownRange>& variables = sums.variables =
+      number_unknowns(variable_sizes, fixed);
   const auto pattern = std::make_shared<const Pattern>(block_pattern(variables, terms));
   for (const std::vector<Index>& term : terms) {
     for_each_pair(term, variables, [&](Index a, Index b, Index left, Index right) {
@@ -182,7 +184,7 @@ void NormalEquations::add(Index term, const MatrixView& jacobian, const MatrixVi
     if (unknown >= 0) sums.gradient[unknown] += dot(weighted.column(j), residual.data, rows);
   }
   for (Index b = sums.block_starts[term]; b < sums.block_starts[term + 1]; ++b) {
-    const Block& block = sums.blocks[b];
+    const HessianBlock& block = sums.blocks[b];
     const MatrixSpan target(&sums.hessian->values[block.first_entry], block.rows, block.columns,
                             block.stride);
     for (Index j = 0; j < block.columns; ++j) {

@@ -5,9 +5,9 @@
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings/python/columns.hpp"
 #include "bindings/python/estimates.hpp"
 #include "gmrf/models/areal.hpp"
-#include "support/format.hpp"
 
 namespace gmrf::python {
 namespace {
@@ -25,7 +25,7 @@ void warn_of(const std::vector<std::string>& notes) {
 Graph completed(const Graph& graph, const MaybeArray& ids) {
   warn_of(graph.notes());
   if (!ids) return graph;
-  const nb::object texts = from_module("gmrf._arrays", "id_texts")(ids->object);
+  const nb::object texts = from_module("gmrf._arrays", "texts")(ids->object);
   return graph.with_ids(RegionIds(nb::cast<std::vector<std::string>>(texts)));
 }
 
@@ -68,7 +68,7 @@ Floats scale_factors(const Graph& graph, const MaybeOptions& options) {
   return to_vector(on_graph(icar_scale_factors)(graph, options));
 }
 
-Typed<"gmrf._records.ArealResult"> to_record(ArealResult result, Family family) {
+Typed<"gmrf._records.ArealResult"> areal_record(ArealResult result, Family family) {
   warn_of(result.notes);
   const auto if_poisson = [&](std::vector<double>& values) {
     return family == Family::poisson ? to_vector(std::move(values)).object : nb::none();
@@ -82,8 +82,7 @@ Typed<"gmrf._records.ArealResult"> to_record(ArealResult result, Family family) 
 
 auto fit_regions(const GraphLike& neighbours, const ArrayLike& values, const MaybeArray& regions,
                  const MaybeArray& expected, const MaybeArray& exposure, const MaybeArray& trials,
-                 const MaybeArray& weights, const MaybeArray& covariates,
-                 const std::optional<std::vector<std::string>>& names,
+                 const MaybeArray& weights, const MaybeTable& covariates, const MaybeNames& names,
                  const Typed<"gmrf._records.ArealModel">& model, const MethodName& method,
                  const MaybeOptions& options, const MaybeFitProgress& callback) {
   if (std::ranges::count(std::array{!expected, !exposure, !trials, !weights}, false) > 1)
@@ -104,12 +103,10 @@ auto fit_regions(const GraphLike& neighbours, const ArrayLike& values, const May
                                  data.values.rows);
   }
   if (regions) data.regions = nodes(*regions, "regions");
-  data.covariates = dense_or_empty(covariates, "covariates");
-  data.covariate_names = names.value_or(std::vector<std::string>());
-  for (Index k = 0; !names && covariates && k < data.covariates.columns; ++k) {
-    data.covariate_names.push_back(formatted("covariate_{}", k + 1));
-  }
-  return to_record(
+  const ColumnCoding coding(covariates, names, data.values);
+  data.covariates = coding.covariates(covariates);
+  data.covariate_names = coding.names();
+  return areal_record(
       interruptibly(callback,
                     [&](const FitProgress& on) { return areal(graph, data, settings, on); }),
       settings.family);

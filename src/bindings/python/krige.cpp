@@ -2,43 +2,48 @@
 
 #include <nanobind/stl/vector.h>
 
+#include "bindings/python/columns.hpp"
 #include "bindings/python/estimates.hpp"
 #include "geometry/points.hpp"
 
 namespace gmrf::python {
 namespace {
 
-Places places_of(const MaybeArray& points, const MaybeArray& covariates, const MaybeArray& times) {
-  return {dense_or_empty(points, "points"), dense_or_empty(covariates, "covariates"),
-          vector_or_empty(times, "times")};
+/// A fit, and how to read the places at which it predicts.
+struct CodedKriging {
+  Kriging kriging;
+  ColumnCoding coding;
+};
+
+/// If `values` are given, the rows without one are not wanted.
+Places places_of(const ColumnCoding& coding, const ArrayLike& points, const MaybeTable& covariates,
+                 const MaybeArray& times, const VectorView& values = {}) {
+  return {dense(points, "points"), coding.covariates(covariates, values), coding.times(times)};
 }
 
-using MaybeNames = std::optional<std::vector<std::string>>;
-
-KrigingSettings kriging_settings(bool sphere, const MaybeNames& names, const MaybeArray& beyond,
-                                 const MaybeArray& beyond_times, Index count,
+KrigingSettings kriging_settings(bool sphere, const ColumnCoding& coding, Index count,
                                  const std::optional<Mesh>& mesh, bool trend,
                                  const MaybeOptions& options) {
   return {.domain = sphere ? Domain::sphere : Domain::plane,
-          .covariate_names = names.value_or(std::vector<std::string>()),
-          .beyond = places_of(beyond, {}, beyond_times),
+          .covariate_names = coding.names(),
           .nodes = count,
           .trend = trend,
           .options = options_of(options),
           .mesh = mesh};
 }
 
-void construct_kriging(Kriging* self, const ArrayLike& points, const ArrayLike& values,
-                       const MaybeArray& covariates, const MaybeArray& times, bool sphere,
+void construct_kriging(CodedKriging* self, const ArrayLike& points, const ArrayLike& values,
+                       const MaybeTable& covariates, const MaybeArray& times, bool sphere,
                        const MaybeNames& names, const MaybeArray& beyond,
                        const MaybeArray& beyond_times, Index count, const std::optional<Mesh>& mesh,
                        bool trend, const MaybeOptions& options, const MaybeFitProgress& callback) {
-  const Places places = places_of(points, covariates, times);
   const VectorView data = vector(values, "values");
-  const KrigingSettings settings =
-      kriging_settings(sphere, names, beyond, beyond_times, count, mesh, trend, options);
-  new (self) Kriging(interruptibly(
-      callback, [&](const FitProgress& on) { return Kriging(places, data, settings, on); }));
+  const ColumnCoding coding(covariates, names, data, times);
+  const Places places = places_of(coding, points, covariates, times, data);
+  KrigingSettings settings = kriging_settings(sphere, coding, count, mesh, trend, options);
+  settings.beyond = {dense_or_empty(beyond, "beyond"), {}, coding.times(beyond_times)};
+  const auto fit = [&](const FitProgress& on) { return Kriging(places, data, settings, on); };
+  new (self) CodedKriging{interruptibly(callback, fit), coding};
 }
 
 Typed<"gmrf._records.KrigingSummary"> summary_record(const KrigingSummary& fitted) {
@@ -58,7 +63,8 @@ Floats copy_of(const MatrixView& matrix) {
   return to_numpy(std::move(columns), {matrix.rows, matrix.columns});
 }
 
-Typed<"gmrf._records.Prediction"> prediction_record(KrigingResult result) {
+Typed<"gmrf._records.Prediction"> prediction_record(KrigingResult result,
+                                                    const ColumnCoding& coding) {
   nb::list map;
   for (MapLayer& layer : result.map) {
     map.append(record("MapLayer", copy_of(layer.points),
@@ -66,57 +72,64 @@ Typed<"gmrf._records.Prediction"> prediction_record(KrigingResult result) {
                       to_vector(std::move(layer.mean)), to_vector(std::move(layer.sd))));
   }
   auto& [mean, sd, predictive_sd] = result.prediction;
-  std::optional<Floats> times;
+  nb::object times = nb::none();
   if (!result.summary.times.empty())
-    times = to_vector(std::vector(std::from_range, column_of(result.places.times, 0)));
+    times = coding.to_times({std::from_range, column_of(result.places.times, 0)});
   return {record("Prediction", to_vector(std::move(mean)), to_vector(std::move(sd)),
                  to_vector(std::move(predictive_sd)), summary_record(result.summary),
                  copy_of(result.places.points), times, map)};
 }
 
-auto predict_at(const Kriging& self, const ArrayLike& points, const MaybeArray& covariates,
+auto predict_at(const CodedKriging& self, const ArrayLike& points, const MaybeTable& covariates,
                 const MaybeArray& times) {
-  const Places places = places_of(points, covariates, times);
-  return prediction_record(
-      {self.summary(), places, without_gil([&] { return self.predict(places); }), {}});
+  const Places places = places_of(self.coding, points, covariates, times);
+  Prediction prediction = without_gil([&] { return self.kriging.predict(places); });
+  return prediction_record({self.kriging.summary(), places, std::move(prediction), {}},
+                           self.coding);
 }
 
 auto krige_arrays(const ArrayLike& points, const ArrayLike& values, const MaybeArray& at,
-                  const MaybeArray& covariates, const MaybeArray& at_covariates,
+                  const MaybeTable& covariates, const MaybeTable& at_covariates,
                   const MaybeNames& names, const MaybeArray& times, const MaybeArray& at_times,
                   bool sphere, std::optional<double> grid, bool map, Index count,
                   const std::optional<Mesh>& mesh, bool trend, const MaybeOptions& options,
                   const MaybeFitProgress& callback) {
   if (!at && (at_covariates || at_times))
     throw InvalidInput("at_covariates and at_times need the points `at`");
-  const Places places = places_of(points, covariates, times);
   const VectorView data = vector(values, "values");
+  const ColumnCoding coding(covariates, names, data, times);
+  const Places places = places_of(coding, points, covariates, times, at ? data : VectorView());
   KrigingRequest request{.grid_step = grid, .map = map};
-  if (at) request.at = places_of(at, at_covariates, at_times);
-  KrigingSettings settings = kriging_settings(sphere, names, {}, {}, count, mesh, trend, options);
+  if (at) request.at = places_of(coding, *at, at_covariates, at_times);
+  KrigingSettings settings = kriging_settings(sphere, coding, count, mesh, trend, options);
   // Only a grid or a map needs nodes in the whole box around the places.
   if (!grid && !map) settings.beyond = request.at.value_or(places);
-  return prediction_record(interruptibly(
-      callback, [&](const FitProgress& on) { return krige(places, data, request, settings, on); }));
+  const auto fit = [&](const FitProgress& on) {
+    return krige(places, data, request, settings, on);
+  };
+  return prediction_record(interruptibly(callback, fit), coding);
 }
 
 }  // namespace
 
 void bind_krige(nb::module_& module) {
-  nb::class_<Kriging>(module, "Kriging",
-                      "Values = fixed effects + a Matern field + noise, fitted by restricted\n"
-                      "maximum likelihood. Refinements are kept if the likelihood supports them.")
-      .def("__init__", construct_kriging, "points"_a, "values"_a, nb::kw_only(),
-           optional("covariates"), optional("times"), "sphere"_a = false,
-           optional("covariate_names"), optional("beyond"), optional("beyond_times"), "nodes"_a = 0,
-           optional("mesh"), "trend"_a = true, optional("options"), optional("progress"),
-           "A point is a row of x and y, or with `sphere` of longitude and latitude in degrees.\n\n"
-           "Rows whose value is NaN are left out. `beyond` and `beyond_times` are where, far from\n"
-           "the data, predictions will be wanted. `nodes` is the mesh's size, by default chosen\n"
-           "from the data; or give your own `mesh`. `trend` allows the mean a linear trend in\n"
-           "the plane.")
+  nb::class_<CodedKriging>(
+      module, "Kriging",
+      "Values = fixed effects + a Matern field + noise, fitted by restricted\n"
+      "maximum likelihood. Refinements are kept if the likelihood supports them.")
+      .def(
+          "__init__", construct_kriging, "points"_a, "values"_a, nb::kw_only(),
+          optional("covariates"), optional("times"), "sphere"_a = false,
+          optional("covariate_names"), optional("beyond"), optional("beyond_times"), "nodes"_a = 0,
+          optional("mesh"), "trend"_a = true, optional("options"), optional("progress"),
+          "A point is a row of x and y, or with `sphere` of longitude and latitude in degrees.\n\n"
+          "Rows whose value is NaN are left out. `beyond` and `beyond_times` are where, far from\n"
+          "the data, predictions will be wanted. `nodes` is the mesh's size, by default chosen\n"
+          "from the data; or give your own `mesh`. `trend` allows the mean a linear trend in\n"
+          "the plane. `covariates` may be a data frame, with categories, and `times` may be dates.")
       .def_prop_ro(
-          "summary", [](const Kriging& self) { return summary_record(self.summary()); },
+          "summary",
+          [](const CodedKriging& self) { return summary_record(self.kriging.summary()); },
           "What was fitted.")
       .def("predict", predict_at, "points"_a, nb::kw_only(), optional("covariates"),
            optional("times"), "The field at these places. Each call factors once.");

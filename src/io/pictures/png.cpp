@@ -39,26 +39,26 @@ void use_whole_samples(png_structp png) {
 
 void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
-class Reader {
+class PngReader {
  public:
-  explicit Reader(const InputFile& file) : file_(file), rest_(file.bytes()) {
+  explicit PngReader(const InputFile& file) : file_(file), rest_(file.bytes()) {
     png_set_read_fn(png, this, [](png_structp source, png_bytep out, std::size_t size) {
-      std::string_view& rest = static_cast<Reader*>(png_get_io_ptr(source))->rest_;
+      std::string_view& rest = static_cast<PngReader*>(png_get_io_ptr(source))->rest_;
       if (size > rest.size()) png_error(source, "it ends too soon");
       std::memcpy(out, rest.data(), size);
       rest.remove_prefix(size);
     });
   }
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
 
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, refuse, ignore_warning);
   png_infop info = png_create_info_struct(png);
 
  private:
   static void refuse(png_structp source, png_const_charp message) {
-    static_cast<Reader*>(png_get_error_ptr(source))
+    static_cast<PngReader*>(png_get_error_ptr(source))
         ->file_.refuse(std::string("this is not a valid PNG file: ") + message);
   }
 
@@ -162,7 +162,7 @@ void write_header(png_structp png, png_infop info, const Picture& picture) {
 }  // namespace
 
 Picture read_png(const InputFile& file, const Options& options) {
-  Reader reader(file);
+  PngReader reader(file);
   png_structp png = reader.png;
   Picture picture = read_header(png, reader.info);
   const std::string shape = picture.shape();

@@ -34,9 +34,9 @@ void keep_errors() {
   last_error = "its sizes or offsets are impossible";  // Some failures have no message.
 }
 
-class Reader {
+class TiffReader {
  public:
-  explicit Reader(const InputFile& file) : file_(file), stream_(std::string(file.bytes())) {
+  explicit TiffReader(const InputFile& file) : file_(file), stream_(std::string(file.bytes())) {
     keep_errors();
     tiff_.reset(TIFFStreamOpen("TIFF", &stream_));
     require(tiff_ != nullptr);
@@ -224,12 +224,12 @@ void write_tags(TIFF* tiff, const Picture& picture) {
 
 }  // namespace
 
-bool is_raster_tiff(const InputFile& file) { return Reader(file).is_raster(); }
+bool is_raster_tiff(const InputFile& file) { return TiffReader(file).is_raster(); }
 
-int count_tiff_pages(const InputFile& file) { return Reader(file).count_pages(); }
+int count_tiff_pages(const InputFile& file) { return TiffReader(file).count_pages(); }
 
 Picture read_tiff(const InputFile& file, const Options& options) {
-  Reader reader(file);
+  TiffReader reader(file);
   if (reader.is_raster()) file.refuse("this TIFF is a raster and not a picture");
   return reader.read(options);
 }

@@ -1,6 +1,7 @@
 #include "io/plots/kriging_map.hpp"
 
 #include "geometry/points.hpp"
+#include "gmrf/formula/data_frame.hpp"
 #include "io/plots/heat_map.hpp"
 #include "support/format.hpp"
 
@@ -51,7 +52,7 @@ class Canvas {
 
 }  // namespace
 
-Picture draw_map(const std::vector<MapLayer>& layers) {
+Picture draw_map(const std::vector<MapLayer>& layers, bool has_dates) {
   if (layers.empty()) throw InvalidInput("there is no place to draw a map of");
   Extent x;
   Extent y;
@@ -68,7 +69,10 @@ Picture draw_map(const std::vector<MapLayer>& layers) {
   std::vector<Picture> panels;
   for (std::size_t row = 0; row < rows; ++row) {
     const MapLayer& layer = layers[row == 0 ? 0 : row * (layers.size() - 1) / (rows - 1)];
-    const std::string when = layer.time ? formatted(" at time {:.10g}", *layer.time) : "";
+    std::string when;
+    if (layer.time)
+      when =
+          has_dates ? " on " + date_text(*layer.time) : formatted(" at time {:.10g}", *layer.time);
     panels.push_back(
         heat_map(canvas.draw(layer.points, layer.mean), means.low, means.high, "mean" + when));
     panels.push_back(heat_map(canvas.draw(layer.points, layer.sd), 0, sds.high, "sd" + when));

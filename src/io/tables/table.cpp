@@ -311,22 +311,21 @@ const Buffer<double>& Table::numbers(const std::string& name) const {
                                                headings()[column.position], excerpt(cell)));
 }
 
+std::string Table::title(const std::string& name) const {
+  return shape_.is_named ? name : headings()[position(name)];
+}
+
 Column Table::column(const std::string& name) const {
   const ParsedColumn& column = parsed(name);
-  const std::string& title = shape_.is_named ? name : headings()[column.position];
-  if (!column.is_text) return {title, {std::from_range, numbers(name)}};
+  if (!column.is_text) return {title(name), {std::from_range, numbers(name)}};
   std::vector<std::string> texts;
   for (const auto [cell, value] : std::views::zip(cells(column.position), column.values)) {
     if (cell.starts_with('#') && !is_comment(cell) && !std::isnan(value)) {
-      file_.refuse_at(cell.data(), formatted("the {} is the error {}", title, excerpt(cell)));
+      file_.refuse_at(cell.data(), formatted("the {} is the error {}", title(name), excerpt(cell)));
     }
     texts.emplace_back(std::isnan(value) ? "" : cell);
   }
-  try {
-    return text_column(title, texts);
-  } catch (const InvalidInput& error) {
-    refuse(error);
-  }
+  return placing_errors([&] { return text_column(title(name), texts); });
 }
 
 DataFrame Table::frame(const std::vector<std::string>& names) const {

@@ -58,6 +58,8 @@ class Table {
   [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
   /// @throws InvalidInput if there is none.
   [[nodiscard]] std::size_t position(const std::string& name) const;
+  /// What to call a column in results: `name`, unless that is only its position.
+  [[nodiscard]] std::string title(const std::string& name) const;
 
   /// A requested column, with NaN for what is missing. @throws InvalidInput for text.
   [[nodiscard]] const Buffer<double>& numbers(const std::string& name) const;
@@ -83,6 +85,15 @@ class Table {
     file_.refuse_at(rows_[row].data(), cause);
   }
   [[noreturn]] void refuse(const InvalidInput& error) const;
+
+  /// step(), with any InvalidInput that it throws placed in this file.
+  auto placing_errors(const auto& step) const {
+    try {
+      return step();
+    } catch (const InvalidInput& error) {
+      refuse(error);
+    }
+  }
 
  private:
   /// @return the rows of empty cells, which are left out.

@@ -24,6 +24,13 @@ BY_ROWS: dict[type, bool] = {
 Indices = NDArray[np.signedinteger[Any]]
 
 
+def _rectangular(value: object, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(value)
+    except ValueError as error:
+        raise InvalidInput(f"{name} is not a rectangular array") from error
+
+
 def _numbers(value: object, name: str) -> NDArray[Any]:
     """The value as an array of real numbers. What is masked becomes NaN."""
     if type(value) is not np.ndarray:
@@ -31,10 +38,7 @@ def _numbers(value: object, name: str) -> NDArray[Any]:
             value = np.where(value.mask, np.nan, value.data)
         elif sparse.issparse(value):
             value = value.toarray()  # type: ignore[attr-defined]
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise InvalidInput(f"{name} is not a rectangular array") from error
+    array = _rectangular(value, name)
     if array.dtype.kind not in "fiub":
         held = f"{array.dtype} values" if array.ndim else type(value).__name__
         raise TypeError(f"{name} must hold real numbers, not {held}")
@@ -80,26 +84,68 @@ def nodes(value: ArrayLike, name: str, size: int) -> Indices:
     return _indices(array, name)
 
 
-def id_texts(ids: ArrayLike) -> list[str]:
-    """Regions' ids as text, which is empty where one is missing."""
-    array = np.asarray(ids, object)
+def texts(cells: ArrayLike) -> list[str]:
+    """A column as text, which is empty where a cell is missing."""
+    array = np.asarray(cells, object)
     if array.ndim != 1:
-        raise InvalidInput(f"ids must be a vector, but have shape {array.shape}")
-    return ["" if each is None or str(each) in ("nan", "<NA>") else str(each) for each in array]
+        raise InvalidInput(f"a column must be a vector, but has shape {array.shape}")
+    return ["" if each in ("None", "nan", "<NA>", "NaT") else each for each in map(str, array)]
+
+
+def _keys(table: object) -> list[Any]:
+    """Those of a mapping of columns, a data frame or a structured array; else none."""
+    if isinstance(table, Mapping):
+        return list(table)
+    if isinstance(table, np.ndarray):
+        return list(table.dtype.names or ())
+    return list(getattr(table, "columns", ()))
+
+
+def headings(table: object) -> list[str]:
+    """The names of a table's columns. A plain array has none."""
+    return [str(key) for key in _keys(table)]
 
 
 def id_columns(value: object, name: str) -> tuple[list[tuple[str, list[str]]], str]:
     """A table's columns as text, and the name of that of ids. A plain sequence is that column."""
     table: Any = value
-    if isinstance(table, Mapping):
-        names = list(table)
-    elif hasattr(table, "columns"):
-        names = list(table.columns)
-    elif isinstance(table, np.ndarray) and table.dtype.names:
-        names = list(table.dtype.names)
-    else:
-        return [("ids", id_texts(table))], "ids"
-    return [(str(each), id_texts(table[each])) for each in names], name
+    if not _keys(table):
+        return [("ids", texts(table))], "ids"
+    return [(str(key), texts(table[key])) for key in _keys(table)], name
+
+
+def _typed(column: ArrayLike, name: str) -> Floats | list[str]:
+    """The column's numbers, or else its text."""
+    kind = np.asarray(column).dtype.kind
+    if str(getattr(column, "dtype", "")) == "category":
+        return texts(column)
+    if kind == "M":
+        return texts(np.datetime_as_string(np.asarray(column).astype("datetime64[us]")))
+    if kind not in "OUT":
+        return dense(column, name, -1, 1)
+    cells = texts(column)
+    try:
+        return np.array([cell or "nan" for cell in cells], np.float64)
+    except ValueError:
+        return cells
+
+
+def typed_columns(value: object, name: str, wanted: list[str]) -> list[Floats | list[str]]:
+    """The columns of a table or an array. Of a table, only those `wanted`, if there are any."""
+    table: Any = value
+    if keys := {str(key): key for key in _keys(table)}:
+        if absent := [heading for heading in wanted if heading not in keys]:
+            raise InvalidInput(f'{name} has no column "{absent[0]}"')
+        return [_typed(table[keys[heading]], name) for heading in wanted or keys]
+    array = table if hasattr(table, "dtype") else _rectangular(table, name)
+    if array.ndim == 2 and array.dtype.kind not in "fiub":
+        return [_typed(column, name) for column in array.T]
+    return [_typed(array, name)] if array.ndim == 1 else list(dense(array, name, -1, 2).T)
+
+
+def to_dates(days: Floats) -> NDArray[np.datetime64]:
+    """From days since 1970, to the second."""
+    return np.rint(days * 86_400).astype(np.int64).astype("datetime64[s]")
 
 
 def is_matrix(value: Matrix, name: str) -> bool:

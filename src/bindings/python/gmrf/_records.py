@@ -1,6 +1,6 @@
 """Plain values that go into and come out of the compiled module."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -11,6 +11,8 @@ from scipy import sparse
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Matrix: TypeAlias = sparse.sparray | sparse.spmatrix | ArrayLike
+Table: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
+"""A data frame, a mapping of columns or an array. A column holds numbers, dates or categories."""
 Sparse: TypeAlias = "sparse.csc_array[np.float64]"
 
 Triangle: TypeAlias = Literal["whole", "lower", "upper"]
@@ -82,7 +84,7 @@ class KrigingSummary:
     resolution: float
     """The typical distance between nodes at the data."""
     times: Floats
-    """The knots in time, if there is time."""
+    """The knots in time, if there is time. Dates are days since 1970."""
     log_likelihood: float
     parameters: dict[str, Estimate]
     coefficients: dict[str, Estimate]
@@ -113,10 +115,10 @@ class Prediction:
     predictive_sd: Floats
     """Of a new measurement."""
     summary: KrigingSummary
-    points: Floats
-    """Where the predictions are, a row for each."""
-    times: Floats | None
-    map: list[MapLayer]
+    points: Floats | None = None
+    """Where the predictions are, a row for each. None only in a pickle of format version 1."""
+    times: Floats | NDArray[np.datetime64] | None = None
+    map: Sequence[MapLayer] = ()
     """Empty unless it was asked for."""
 
 
