@@ -33,21 +33,19 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 # Most of what a small file costs is parsing and instantiating Eigen and the standard library, so
-# each folder is compiled as one unit. -DCMAKE_UNITY_BUILD=OFF rebuilds a single edit sooner.
+# files are compiled together in a few units. -DCMAKE_UNITY_BUILD=OFF rebuilds one edit sooner.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
 endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 
-# Adds to `target` the sources in and below the named folders, with a unit for each folder.
+# Adds to `target` the sources in and below the named folders, as one unit.
 function(gmrf_add_folders target)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
   target_sources(${target} PRIVATE ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER "${target}_${folder}" unit)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
-  endforeach()
+  string(MAKE_C_IDENTIFIER "${target}_${ARGV1}" unit)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
 endfunction()

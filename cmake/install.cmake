@@ -25,6 +25,9 @@ endfunction()
 
 gmrf_install("gmrf_headers;${binaries}" EXPORT gmrf FILE_SET HEADERS
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(GMRF_BUILD_CLI)
+  gmrf_install(gmrf_gis LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES docs/installing.md TYPE DOC)
 

@@ -5,15 +5,20 @@ find_package(hwy REQUIRED)
 
 set(public ${PROJECT_SOURCE_DIR}/include)
 
-# A library for users, with the sources and public headers of the named rooms. It is shared, so that
-# its Eigen code is never merged with a caller's that was compiled for another instruction set.
-function(gmrf_library name)
-  add_library(${name} SHARED)
+# Adds the sources and the public headers of the named rooms to a library.
+function(gmrf_add_rooms name)
   gmrf_add_folders(${name} ${ARGN})
   list(TRANSFORM ARGN REPLACE "^bindings/" "" OUTPUT_VARIABLE patterns)
   list(TRANSFORM patterns REPLACE ".+" "${public}/gmrf/\\0/*.h*")
   file(GLOB headers CONFIGURE_DEPENDS ${patterns})
   target_sources(${name} PUBLIC FILE_SET HEADERS BASE_DIRS ${public} FILES ${headers})
+endfunction()
+
+# A library for users, of the named rooms. It is shared, so that its Eigen code is never merged with
+# a caller's that was compiled for another instruction set.
+function(gmrf_library name)
+  add_library(${name} SHARED)
+  gmrf_add_rooms(${name} ${ARGN})
   target_link_libraries(${name} PUBLIC gmrf_headers PRIVATE $<BUILD_LOCAL_INTERFACE:gmrf_internals>)
   # The library calls its own functions directly, and its square roots need not set errno.
   target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-math-errno)
@@ -36,7 +41,8 @@ add_library(gmrf_internals INTERFACE)
 target_include_directories(gmrf_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gmrf_internals INTERFACE gmrf_headers)
 
-gmrf_library(gmrf support sparse solver field imaging bindings/c)
+gmrf_library(gmrf support sparse solver)
+gmrf_add_rooms(gmrf field imaging bindings/c)
 add_library(gmrf::gmrf ALIAS gmrf)
 target_sources(gmrf PUBLIC FILE_SET HEADERS FILES ${public}/gmrf/gmrf.hpp)
 target_link_libraries(gmrf PRIVATE SuiteSparse::CHOLMOD TBB::tbb hwy::hwy)

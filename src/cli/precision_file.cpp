@@ -15,7 +15,9 @@ io::MatrixFile read_precision(const std::string& path, const Options& options) {
 
 void refuse_precision(const std::string& path, const NotPositiveDefinite& error,
                       const std::string& remedy) {
-  const bool is_singular = error.cause() == NotPositiveDefinite::Cause::singular;
+  // The remedy is about the nodes that the error names.
+  const bool is_singular =
+      error.cause() == NotPositiveDefinite::Cause::singular && !error.places().empty();
   throw InvalidInput(formatted("{}: {}{}", io::InputFile::name_of(path), error.message(1),
                                is_singular ? remedy : ""));
 }

@@ -89,10 +89,10 @@ void run_solve(const SolveArguments& arguments, const Options& options) {
       {arguments.precision, arguments.mean, arguments.linear, arguments.fix, arguments.observe});
   io::OutputFile& table = outputs.add(arguments.output);
   io::OutputFile* report = arguments.report.empty() ? nullptr : &outputs.add(arguments.report);
-  const Field field = read_field(arguments, options, monitor);
-  require_memory(formatted("drawing {} samples", arguments.samples),
-                 (field.size() * sizeof(double) + bytes_per_sample) * arguments.samples, options);
   try {
+    const Field field = read_field(arguments, options, monitor);
+    require_memory(formatted("drawing {} samples", arguments.samples),
+                   (field.size() * sizeof(double) + bytes_per_sample) * arguments.samples, options);
     const Answers answers = answer(field, arguments, monitor);
     monitor.enter(Stage::write);
     write_answers(table, answers, arguments.samples, options);
@@ -103,7 +103,7 @@ void run_solve(const SolveArguments& arguments, const Options& options) {
                          (arguments.sum_to_zero ? "." : ", or use --sum-to-zero."));
   } catch (const MemoryLimitExceeded& error) {
     throw Error(error.message(1) +
-                ". For a field whose factor does not fit, use gmrf-mpi solve, which forms none");
+                ". For a field that is too large for one machine, use gmrf-mpi solve");
   }
   outputs.commit();
 }

@@ -1,12 +1,12 @@
 // A field's definition as bytes: 64-bit numbers and arrays in the machine's own byte order.
 #include <cstring>
-#include <format>
 #include <limits>
 
 #include "field/state.hpp"
 #include "gmrf/field/field.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -222,7 +222,7 @@ Field Field::from_bytes(std::string_view bytes) {
   if (reader.integer() != signature) throw InvalidInput("these bytes are not a stored field");
   const std::int64_t version = reader.integer();
   if (version < 1 || version > format_version) {
-    throw InvalidInput(std::format(
+    throw InvalidInput(formatted(
         "the field was stored in format {}, but this version of gmrf reads formats 1 to {}",
         version, format_version));
   }

@@ -1,7 +1,7 @@
 #include "field/definition.hpp"
+#include "support/format.hpp"
 
 #include <cmath>
-#include <format>
 #include <optional>
 
 #include "field/contributions.hpp"
@@ -141,9 +141,9 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
   check_dense(values, rows, name, tasks);
   if (values.columns < 1 ||
       (values.columns != 1 && definition.channels != 1 && values.columns != definition.channels)) {
-    throw InvalidInput(std::format("{} has {} columns, but the field has {}{}", name,
-                                   values.columns, definition.channels,
-                                   definition.channels == 1 ? " channel" : " channels"));
+    throw InvalidInput(formatted("{} has {} columns, but the field has {}{}", name, values.columns,
+                                 definition.channels,
+                                 definition.channels == 1 ? " channel" : " channels"));
   }
   definition.channels = std::max(definition.channels, values.columns);
 }
@@ -151,8 +151,8 @@ void adopt_channels(Definition& definition, const MatrixView& values, Index rows
 SparseMatrix import_rows(const SparseView& rows, const Definition& definition,
                          const std::string& name, Tasks& tasks) {
   if (rows.columns != definition.size) {
-    throw InvalidInput(std::format("{} has {} columns, but there are {} nodes", name, rows.columns,
-                                   definition.size));
+    throw InvalidInput(formatted("{} has {} columns, but there are {} nodes", name, rows.columns,
+                                 definition.size));
   }
   return import_transposed(rows, name, tasks);
 }

@@ -165,7 +165,11 @@ class Engine {
   /// Refines the mean unless a bound shows it to be right. @return false if that does not converge.
   [[nodiscard]] bool settle_mean(Tasks& tasks);
   [[nodiscard]] bool refine_mean(Tasks& tasks);
-  [[nodiscard]] ExtendedVector covariance_times(ExtendedVector vector, Tasks& tasks) const;
+  struct NewtonStep {
+    ExtendedVector step;  ///< s = Σr for the gradient r.
+    double doubt;         ///< How far rounding may have moved sᵀr.
+  };
+  [[nodiscard]] NewtonStep newton_step(const ExtendedVector& gradient, Tasks& tasks) const;
   [[nodiscard]] bool may_cancel() const;
   /// Whether corrections have taken a variance so far below `largest` that it has lost its digits.
   [[nodiscard]] bool has_cancelled(double variance, double largest) const;

@@ -8,9 +8,9 @@
 namespace gmrf {
 namespace {
 
-/// Refinement ends with a step below this many standard deviations, or else below this fraction of
-/// each node's value, which is far less than a double can show.
-constexpr double settled_step = 1e-5;
+/// Refinement ends with a step whose square, in standard deviations, is below the first of these;
+/// or else with one below the second fraction of each node's value, which no double can show.
+constexpr double settled_energy = 1e-10;
 constexpr double invisible_step = 1e-19;
 /// Each step gains at least four digits.
 constexpr int most_refinements = 12;
@@ -66,16 +66,17 @@ bool Engine::refine_mean(Tasks& tasks) {
     for (int round = 0; round < most_refinements && !is_settled; ++round) {
       ExtendedVector gradient = gradient_at(definition_, contributions, x, c, tasks);
       remove_reactions(definition_, gradient);
-      const ExtendedVector step = covariance_times(gradient, tasks);
+      const auto [step, doubt] = newton_step(gradient, tasks);
       double energy = 0;
       bool is_invisible = true;
-      for (const auto [k, move] : std::views::enumerate(step)) {
+      for (Node k = 0; k < std::ssize(step); ++k) {
+        const Extended move = step[k];
         const Extended value = x[definition_.node_at(k)] += move;
         energy += (move * gradient[k]).high;
         is_invisible &= std::abs(move.high) <= invisible_step * std::abs(value.high);
       }
       meet_constraints(definition_, c, x);
-      is_settled = is_invisible || std::abs(energy) <= settled_step * settled_step;
+      is_settled = doubt <= settled_energy && (is_invisible || std::abs(energy) <= settled_energy);
     }
     if (!is_settled) return false;
     std::ranges::transform(x, centre.column(c), &Extended::high);
@@ -87,16 +88,27 @@ bool Engine::refine_mean(Tasks& tasks) {
   return true;
 }
 
-ExtendedVector Engine::covariance_times(ExtendedVector vector, Tasks& tasks) const {
+// The corrections subtract from Λ̃⁻¹r, so the rounding of sᵀr is relative to rᵀΛ̃⁻¹r.
+Engine::NewtonStep Engine::newton_step(const ExtendedVector& gradient, Tasks& tasks) const {
+  ExtendedVector step = gradient;
+  const auto doubt_of = [&](const auto& solved, double unit) {
+    double energy = 0;
+    for (std::size_t k = 0; k < gradient.size(); ++k) energy += (gradient[k] * solved[k]).high;
+    return unit * std::abs(energy);
+  };
   if (extended_) {
-    extended_->apply_covariance(vector);
-    return vector;
+    extended_->solve(step);
+    const double doubt = doubt_of(step, extended_epsilon);
+    extended_->apply_updates(step);
+    return {std::move(step), doubt};
   }
-  Buffer<double> rounded(vector.size());
-  std::ranges::transform(vector, rounded.begin(), &Extended::high);
-  apply_covariance(rounded, tasks);
-  std::ranges::copy(rounded, vector.begin());
-  return vector;
+  Buffer<double> rounded(step.size());
+  std::ranges::transform(gradient, rounded.begin(), &Extended::high);
+  base_->factor->solve(rounded, tasks);
+  const double doubt = doubt_of(rounded, epsilon);
+  correct(rounded, tasks);
+  std::ranges::copy(rounded, step.begin());
+  return {std::move(step), doubt};
 }
 
 Engine::Refusal Engine::review(Refusal refusal, const std::shared_ptr<const Structure>& structure,

@@ -2,7 +2,6 @@
 // and releases the pins.
 #include <cmath>
 #include <expected>
-#include <format>
 #include <optional>
 
 #include "field/engine.hpp"
@@ -10,6 +9,7 @@
 #include "solver/numeric/error_estimate.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/digits.hpp"
+#include "support/format.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -83,7 +83,7 @@ std::optional<NotPositiveDefinite> check_rounded_levels(const SparseMatrix& matr
   for (Index k = 0; k < components.size(level); ++k) {
     nodes.push_back(components.item(components.start(level) + k));
   }
-  const std::string text = std::format(
+  const std::string text = formatted(
       "the precision is singular, since its rows sum to zero within the digits of their entries: "
       "{} can move together freely",
       list_of_places("node", nodes.size()));

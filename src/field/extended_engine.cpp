@@ -149,13 +149,11 @@ void ExtendedEngine::apply_updates(std::span<Extended> vector, bool is_draw) con
   }
 }
 
-void ExtendedEngine::apply_covariance(std::span<Extended> vector) const {
-  factor_.solve(vector);
-  apply_updates(vector);
-}
-
 void ExtendedEngine::apply_covariance(const MatrixSpan& columns, Tasks& tasks) const {
-  change_columns(columns, tasks, [&](std::span<Extended> vector) { apply_covariance(vector); });
+  change_columns(columns, tasks, [&](std::span<Extended> vector) {
+    factor_.solve(vector);
+    apply_updates(vector);
+  });
 }
 
 void ExtendedEngine::correlate(const MatrixSpan& columns, Tasks& tasks) const {

@@ -21,8 +21,13 @@ class ExtendedEngine {
   /// Unfactored; for make().
   ExtendedEngine(std::shared_ptr<const Structure> structure, const Options& options);
 
-  /// b ← Σb.
-  void apply_covariance(std::span<Extended> vector) const;
+  /// b ← Λ̃⁻¹b, for the matrix that was factored.
+  void solve(std::span<Extended> vector) const { factor_.solve(vector); }
+
+  /// Turns a product with Λ̃⁻¹, or a draw from it, into one for Σ.
+  void apply_updates(std::span<Extended> vector, bool is_draw = false) const;
+
+  /// B ← ΣB.
   void apply_covariance(const MatrixSpan& columns, Tasks& tasks) const;
 
   /// Turns independent standard normals into draws from N(0, Σ).
@@ -51,8 +56,6 @@ class ExtendedEngine {
 
   [[nodiscard]] bool build(const Definition& definition, Tasks& tasks);
   [[nodiscard]] bool absorb(SparseMatrix row, Extended variance);
-  /// Turns a product with the factor's inverse, or a draw from it, into one for Σ.
-  void apply_updates(std::span<Extended> vector, bool is_draw = false) const;
   [[nodiscard]] bool keeps_digits(const Definition& definition, Tasks& tasks);
   [[nodiscard]] bool ignores_prior_rounding(const Definition& definition, Tasks& tasks) const;
 

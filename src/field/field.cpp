@@ -1,7 +1,7 @@
 // Making fields, and making new ones from them.
 #include "gmrf/field/field.hpp"
+#include "support/format.hpp"
 
-#include <format>
 #include <limits>
 
 #include "field/marginal.hpp"
@@ -113,7 +113,7 @@ Field Field::with_null_space(const SparseView& basis) const {
   Tasks tasks(options());
   if (basis.rows != size()) {
     throw InvalidInput(
-        std::format("the null space has {} rows, but there are {} nodes", basis.rows, size()));
+        formatted("the null space has {} rows, but there are {} nodes", basis.rows, size()));
   }
   SparseMatrix imported = import_matrix(basis, "the null space", tasks);
   return Field(
@@ -131,11 +131,11 @@ Field Field::product(const Field& other, const NodeSpan& nodes) const {
   Tasks tasks(options());
   if (nodes.size != other.size()) {
     throw InvalidInput(
-        std::format("the other field has {} nodes, but {} are listed", other.size(), nodes.size));
+        formatted("the other field has {} nodes, but {} are listed", other.size(), nodes.size));
   }
   if (channels() != other.channels() && std::min(channels(), other.channels()) > 1) {
     throw InvalidInput(
-        std::format("the fields have {} and {} channels", channels(), other.channels()));
+        formatted("the fields have {} and {} channels", channels(), other.channels()));
   }
   const Index most = std::min<Index>(size() + other.size(), std::numeric_limits<Node>::max());
   const Buffer<Node> places = import_distinct_nodes(nodes, most, "the product");

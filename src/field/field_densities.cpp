@@ -1,6 +1,5 @@
 // Determinants, densities and what follows from them, and the diagnostics.
 #include <cmath>
-#include <format>
 #include <functional>
 
 #include "field/state.hpp"
@@ -8,6 +7,7 @@
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
 #include "support/constants.hpp"
+#include "support/format.hpp"
 
 namespace gmrf {
 namespace {
@@ -109,8 +109,8 @@ double Field::log_density(const MatrixView& point, const Progress& progress) con
   const Definition& definition = state_->definition();
   check_dense(point, size(), "the point", tasks);
   if (point.columns != 1 && point.columns != channels()) {
-    throw InvalidInput(std::format(
-        "the point has {} columns, but needs one, or one for each channel", point.columns));
+    throw InvalidInput(formatted("the point has {} columns, but needs one, or one for each channel",
+                                 point.columns));
   }
   const Engine& engine = engine_with_density(*state_, tasks);
   engine.require_level();

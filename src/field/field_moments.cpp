@@ -1,12 +1,11 @@
 // Means, samples and covariances: from the caller's numbering to the engine's, and back.
 
-#include <format>
-
 #include "field/state.hpp"
 #include "gmrf/field/field.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/import.hpp"
 #include "sparse/results.hpp"
+#include "support/format.hpp"
 #include "support/random.hpp"
 
 namespace gmrf {
@@ -57,8 +56,8 @@ void finish_samples(const Engine& engine, const MatrixSpan& result, Tasks& tasks
 void check_whole_samples(Index columns, Index channels) {
   if (columns % channels == 0) return;
   throw InvalidInput(
-      std::format("samples take a column for each of {} channels, but there are {} columns",
-                  channels, columns));
+      formatted("samples take a column for each of {} channels, but there are {} columns", channels,
+                columns));
 }
 
 void append_set(NodeSets& sets, const Definition& definition, const NodeSpan& nodes) {
@@ -82,7 +81,7 @@ const Engine& engine_for(const FieldState& state, std::span<const Node> position
 
 void Field::means_into(const MatrixSpan& result, const Progress& progress) const {
   if (result.columns == 1 && channels() > 1) {
-    throw InvalidInput(std::format("the field has {} channels: ask for means()", channels()));
+    throw InvalidInput(formatted("the field has {} channels: ask for means()", channels()));
   }
   prepare_result(result, size(), channels());
   Tasks tasks(options(), &progress);
@@ -116,7 +115,7 @@ void Field::means_into(const SparseView& rows, const MatrixSpan& result,
 }
 
 Index Field::sample_columns(Index count) const {
-  if (count < 0) throw InvalidInput(std::format("the number of samples is {}", count));
+  if (count < 0) throw InvalidInput(formatted("the number of samples is {}", count));
   require_memory(
       "drawing " + std::to_string(count) + " samples",
       static_cast<double>(count) * sizeof(double) * channels() * std::max<Index>(size(), 1),
@@ -182,7 +181,7 @@ void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
                              const MatrixSpan& result, const Progress& progress) const {
   if (first.size != second.size) {
     throw InvalidInput(
-        std::format("the pairs have {} first nodes and {} second ones", first.size, second.size));
+        formatted("the pairs have {} first nodes and {} second ones", first.size, second.size));
   }
   prepare_result(result, first.size, 1);
   Tasks tasks(options(), &progress);
@@ -202,7 +201,7 @@ void Field::covariances_into(const NodeSpan& first, const NodeSpan& second,
 
 Index Field::checked_block_size(Index block_size) const {
   if (block_size < 1 || size() % block_size != 0) {
-    throw InvalidInput(std::format("blocks of {} nodes do not divide {}", block_size, size()));
+    throw InvalidInput(formatted("blocks of {} nodes do not divide {}", block_size, size()));
   }
   require_memory("the covariance blocks", static_cast<double>(block_size) * sizeof(double) * size(),
                  options());
@@ -254,7 +253,7 @@ void Field::covariance_blocks_into(const std::vector<NodeSpan>& groups,
 void Field::joint_into(const NodeSpan& nodes, const MatrixSpan& means, const MatrixSpan& covariance,
                        const Progress& progress) const {
   if (means.columns == 1 && channels() > 1) {
-    throw InvalidInput(std::format("a joint is for one channel, but the field has {}", channels()));
+    throw InvalidInput(formatted("a joint is for one channel, but the field has {}", channels()));
   }
   prepare_result(means, nodes.size, channels());
   covariance_blocks_into({nodes}, {covariance}, progress);

@@ -1,7 +1,7 @@
 #include "field/observations.hpp"
+#include "support/format.hpp"
 
 #include <cmath>
-#include <format>
 
 #include "field/engine.hpp"
 #include "sparse/algebra.hpp"
@@ -46,9 +46,8 @@ double import_noise_precision(Contribution& observations, const SymmetricView& v
                               const Options& options, Tasks& tasks) {
   SparseMatrix precision = import_symmetric(view, "the noise's precision", tasks);
   if (precision.rows() != observations.rows.columns()) {
-    throw InvalidInput(
-        std::format("the noise's precision has {} rows, but there are {} observations",
-                    precision.rows(), observations.rows.columns()));
+    throw InvalidInput(formatted("the noise's precision has {} rows, but there are {} observations",
+                                 precision.rows(), observations.rows.columns()));
   }
   double log_determinant = 0;
   try {

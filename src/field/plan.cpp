@@ -4,6 +4,7 @@
 
 #include "field/anchors.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/digits.hpp"
 #include "sparse/echelon.hpp"
 
 namespace gmrf {
@@ -66,6 +67,7 @@ void pin_null_space(Plan& plan, const Definition& definition, Tasks& tasks) {
 void pin_level_components(Plan& plan, const SparseMatrix& matrix, const Partition& components,
                           Tasks& tasks) {
   Buffer<double> stiffness(matrix.rows());  // −1 where the row's sum is not small.
+  const double weak_sum = std::max(weak_fraction, 2 * StoredDigits(matrix).relative_error());
   tasks.for_ranges(matrix.rows(), rows_per_task, [&](Index begin, Index end) {
     for (Index j = begin; j < end; ++j) {
       double sum = 0;
@@ -74,7 +76,7 @@ void pin_level_components(Plan& plan, const SparseMatrix& matrix, const Partitio
         sum += value;
         own = i == j ? value : own;
       });
-      stiffness[j] = std::abs(sum) <= weak_fraction * own ? own : -1;
+      stiffness[j] = std::abs(sum) <= weak_sum * own ? own : -1;
     }
   });
   for (const Pin pin : plan.alterations.gauge_pins) stiffness[pin.node] = -1;

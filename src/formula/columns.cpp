@@ -112,7 +112,13 @@ std::string date_text(double days) {
   const auto moment =
       std::chrono::sys_seconds(std::chrono::round<std::chrono::seconds>(Days(days)));
   const auto day = std::chrono::floor<std::chrono::days>(moment);
-  return moment == day ? formatted("{:%F}", day) : formatted("{:%FT%T}", moment);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss time(moment - day);
+  const std::string text = formatted("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+                                     unsigned{date.day()});
+  if (moment == day) return text;
+  return formatted("{}T{:02}:{:02}:{:02}", text, time.hours().count(), time.minutes().count(),
+                   time.seconds().count());
 }
 
 }  // namespace gmrf

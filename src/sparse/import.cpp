@@ -1,9 +1,9 @@
 #include "sparse/import.hpp"
+#include "support/format.hpp"
 
 #include <array>
 #include <atomic>
 #include <cmath>
-#include <format>
 #include <limits>
 
 #include "sparse/columns.hpp"
@@ -40,8 +40,8 @@ std::vector<Index> place(const SparseView& view, Index inner, Index outer) {
 /// A pattern of the view's stored shape, with its columns' starts checked and gaps closed.
 Pattern outline(const SparseView& view, const std::string& name) {
   if (std::min(view.rows, view.columns) < 0 || std::max(view.rows, view.columns) > most_nodes) {
-    throw InvalidInput(std::format("{} is {}, but sizes must lie between 0 and {}", name,
-                                   shape_text(view.rows, view.columns), most_nodes));
+    throw InvalidInput(formatted("{} is {}, but sizes must lie between 0 and {}", name,
+                                 shape_text(view.rows, view.columns), most_nodes));
   }
   const auto outer = static_cast<Node>(view.row_major ? view.rows : view.columns);
   const auto inner = static_cast<Node>(view.row_major ? view.columns : view.rows);
@@ -239,8 +239,8 @@ std::shared_ptr<const Pattern> import_pattern(const SymmetricView& view, const s
 
 SparseMatrix embed(SparseMatrix matrix, std::shared_ptr<const Pattern> pattern, Tasks& tasks) {
   if (matrix.rows() != pattern->rows) {
-    throw InvalidInput(std::format("the precision has {} nodes, but the analysis has {}",
-                                   matrix.rows(), pattern->rows));
+    throw InvalidInput(formatted("the precision has {} nodes, but the analysis has {}",
+                                 matrix.rows(), pattern->rows));
   }
   const Pattern& given = *matrix.pattern;
   if (given == *pattern) return {std::move(pattern), std::move(matrix.values)};
@@ -264,8 +264,8 @@ SparseMatrix embed(SparseMatrix matrix, std::shared_ptr<const Pattern> pattern, 
 
 void check_dense(const MatrixView& view, Index rows, std::string_view name, Tasks& tasks) {
   if (view.rows != rows) {
-    throw InvalidInput(std::format("{} has {}{}, but {} are needed", name, view.rows,
-                                   view.columns == 1 ? " values" : " rows", rows));
+    throw InvalidInput(formatted("{} has {}{}, but {} are needed", name, view.rows,
+                                 view.columns == 1 ? " values" : " rows", rows));
   }
   if (all_finite(view, tasks)) return;
   for (Index j = 0; j < view.columns; ++j) {
@@ -283,8 +283,7 @@ Buffer<Node> import_nodes(const NodeSpan& nodes, Index size, const std::string& 
   for (Index k = 0; k < nodes.size; ++k) {
     if (nodes[k] < 0 || nodes[k] >= size) {
       throw InvalidInput(
-          std::format("node {{}} in {} is out of range: there are {} nodes", name, size),
-          {nodes[k]});
+          formatted("node {{}} in {} is out of range: there are {} nodes", name, size), {nodes[k]});
     }
     result[k] = static_cast<Node>(nodes[k]);
   }

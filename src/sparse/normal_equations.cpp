@@ -1,7 +1,7 @@
 #include "gmrf/sparse/normal_equations.hpp"
+#include "support/format.hpp"
 
 #include <algorithm>
-#include <format>
 #include <limits>
 #include <numeric>
 
@@ -34,7 +34,7 @@ std::vector<UnknownRange> number_unknowns(const IndexView& sizes, const IndexVie
   Index next = 0;
   for (Index v = 0; v < sizes.size; ++v) {
     if (sizes[v] <= 0 || sizes[v] > std::numeric_limits<Node>::max() - next) {
-      throw InvalidInput(std::format("variable {{}} has the impossible size {}", sizes[v]), {v});
+      throw InvalidInput(formatted("variable {{}} has the impossible size {}", sizes[v]), {v});
     }
     variables[v].size = sizes[v];
     if (variables[v].offset == 0) variables[v].offset = std::exchange(next, next + sizes[v]);
@@ -68,7 +68,7 @@ Pattern block_pattern(const std::vector<UnknownRange>& variables,
   for (Index t = 0; t < std::ssize(terms); ++t) {
     for (const Index v : terms[t]) {
       if (v >= 0 && v < count) continue;
-      throw InvalidInput(std::format("term {{}} depends on variable {{}}, but there are {}", count),
+      throw InvalidInput(formatted("term {{}} depends on variable {{}}, but there are {}", count),
                          {t, v});
     }
     for_each_pair(terms[t], variables, [&](Index a, Index b, Index /*left*/, Index /*right*/) {
@@ -167,9 +167,9 @@ void NormalEquations::add(Index term, const MatrixView& jacobian, const MatrixVi
   if (jacobian.rows != rows || jacobian.columns != columns || weight.rows != rows ||
       weight.columns != rows || residual.columns != 1) {
     const std::string height = std::to_string(rows);
-    throw InvalidInput(std::format("term {{}} has a residual of {} values, so it needs a Jacobian "
-                                   "of {} by {} and a weight of {} by {}",
-                                   height, height, columns, height, height),
+    throw InvalidInput(formatted("term {{}} has a residual of {} values, so it needs a Jacobian "
+                                 "of {} by {} and a weight of {} by {}",
+                                 height, height, columns, height, height),
                        {term});
   }
   if (std::ssize(sums.weighted) < rows * columns) sums.weighted.resize(rows * columns);

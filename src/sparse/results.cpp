@@ -1,7 +1,7 @@
 #include "sparse/results.hpp"
+#include "support/format.hpp"
 
 #include <cmath>
-#include <format>
 #include <string>
 
 #include "gmrf/support/errors.hpp"
@@ -11,8 +11,8 @@ namespace gmrf {
 
 void prepare_result(const MatrixSpan& result, Index rows, Index columns) {
   if (result.rows != rows || result.columns != columns) {
-    throw InvalidInput(std::format("the result is {} by {}, but the storage for it is {} by {}",
-                                   rows, columns, result.rows, result.columns));
+    throw InvalidInput(formatted("the result is {} by {}, but the storage for it is {} by {}", rows,
+                                 columns, result.rows, result.columns));
   }
   if (result.stride == rows) prefer_huge_pages(result.data, sizeof(double) * rows * columns);
 }

@@ -64,7 +64,8 @@ std::string virtual_raster(const std::string& source, const std::string& system 
 
 struct Rasters : Program {
   Rasters() {
-    write("cells.asc", "ncols 3\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 0 3\n");
+    write("cells.asc",
+          "ncols 3\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value 0\n1 0 3\n");
   }
 
   /// Without a proxy, a request that did get out would go to the listener and nowhere else.

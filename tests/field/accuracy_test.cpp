@@ -209,11 +209,7 @@ BOOST_AUTO_TEST_CASE(fields_are_right_or_refused) {
     benign.asked += is_benign ? 1 : 0;
     try {
       check_moments(moments_of(field, problem.design), *exact, problem);
-    } catch (const NotPositiveDefinite& error) {
-      BOOST_TEST_MESSAGE(
-          about << (is_benign ? " BENIGN " : " ") << exact->variances.head(size).maxCoeff()
-                << " ex " << problem.exact_rows.rows() << " sd " << problem.deviations.transpose()
-                << ": " << std::string(error.what()).substr(0, 40));
+    } catch (const NotPositiveDefinite&) {
       all.refused += 1;
       benign.refused += is_benign ? 1 : 0;
     }

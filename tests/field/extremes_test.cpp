@@ -48,7 +48,7 @@ BOOST_AUTO_TEST_CASE(a_very_tight_tie_acts_as_its_constraint) {
   check_close(Field(precision, prior.mean).log_evidence(sparse(ties), gaps, Noise::sd(1e-9)),
               prior.of(ties).log_density(gaps), "evidence", 1e-6);
   // No precision in doubles can hold the tie and the prior together.
-  check_refused([&] { (void)one.marginal({0, 41}); });
+  BOOST_CHECK_THROW((void)one.marginal({0, 41}), NotPositiveDefinite);
 }
 
 BOOST_AUTO_TEST_CASE(a_very_loose_observation_sets_the_level) {
@@ -61,7 +61,8 @@ BOOST_AUTO_TEST_CASE(a_very_loose_observation_sets_the_level) {
   }
   // These rows sum to zero only within rounding, which outweighs the observation.
   const Field rounded(laplacian(grid_graph(3, 3), 0.1));
-  check_refused([&] { (void)rounded.observe({4}, {70.0}, Noise::sd(1e11)).mean(); });
+  BOOST_CHECK_THROW((void)rounded.observe({4}, {70.0}, Noise::sd(1e11)).mean(),
+                    NotPositiveDefinite);
 }
 
 BOOST_AUTO_TEST_CASE(unequal_observations_leave_a_free_island_to_be_named) {

@@ -46,7 +46,7 @@ void read_data(const io::TextFile& file, const io::TableRequest& request, Tasks&
   const DataFrame frame = table.frame(request.columns);
   const CovariateCoding coding(frame, values);
   expect(coding.expand(frame, values).rows == table.rows());
-  static_cast<void>(as_times(frame[0]));
+  if (frame[0].levels.empty()) expect(as_times(frame[0]).values.size() == values.size());
 }
 
 void read(std::string_view bytes) {

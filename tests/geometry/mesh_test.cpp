@@ -203,7 +203,8 @@ BOOST_AUTO_TEST_CASE(bad_meshes_are_named) {
   BOOST_TEST(triangulating(Domain::plane, points) == "points 1 and 4 coincide");
   BOOST_TEST(triangulating(Domain::plane, points.topRows(3)) == "the points lie on a line");
   BOOST_TEST(mentions(triangulating(Domain::sphere, points.topRows(4)), "one hemisphere"));
-  BOOST_TEST(triangulating(Domain::sphere, 100 * points) == "point 3 has the latitude 100");
+  BOOST_TEST(triangulating(Domain::sphere, 100 * points) ==
+             "point 3 has the latitude 100, beyond the pole");
   BOOST_TEST(refusal([&] { Mesh(Domain::plane, points, {0, 1, 3, 0, 1, 2}); }) ==
              "triangle 1 has no area");
   BOOST_TEST(refusal([&] { Mesh(Domain::plane, points, {0, 1, 3}); }) ==

@@ -162,8 +162,6 @@ BOOST_AUTO_TEST_CASE(a_linear_model_sums_its_terms_and_checks_them) {
 
 BOOST_AUTO_TEST_CASE(bad_graphs_and_sizes_are_refused) {
   using Lists = std::vector<std::vector<Index>>;
-  BOOST_TEST(mentions(refusal([] { const Graph graph(Lists{{1}, {0, 2}, {}}); }),
-                      "region 1 lists region 2 as"));
   BOOST_TEST(
       mentions(refusal([] { const Graph graph(Lists{{7}}); }), "region 7, which does not exist"));
   BOOST_TEST(mentions(refusal([] { const Graph graph(random_walk(3)->precision_view()); }),

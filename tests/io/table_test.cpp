@@ -12,6 +12,8 @@ using namespace gmrf::testing;
 namespace {
 
 struct Tables : Folder {
+  std::vector<std::string> missing;
+
   /// The named columns, one after another.
   [[nodiscard]] std::vector<double> cells(const std::string& text,
                                           const std::vector<std::string>& names) const {
@@ -19,7 +21,7 @@ struct Tables : Folder {
     std::vector<double> all;
     const io::TextFile file(write("t.csv", text));
     const io::Table table(file, io::find_shape(file, names, io::TableKind::nodes),
-                          {names.back(), names}, tasks);
+                          {names.back(), names, {}, missing}, tasks);
     for (const std::string& name : names) all.append_range(table.numbers(name));
     return all;
   }
@@ -243,6 +245,7 @@ BOOST_AUTO_TEST_CASE(a_column_is_what_most_of_its_cells_are) {
 }
 
 BOOST_AUTO_TEST_CASE(a_written_table_reads_back_exactly) {
+  missing = {"none"};
   std::mt19937_64 random(2);
   std::vector<double> values{5e-324, -1.7976931348623157e308, -2.2250738585072014e-308, 0.1};
   while (values.size() < 200'000) {

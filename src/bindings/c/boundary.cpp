@@ -1,9 +1,9 @@
 #include "bindings/c/boundary.hpp"
+#include "support/format.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <format>
 #include <new>
 
 namespace gmrf::c {
@@ -20,12 +20,12 @@ gmrf_status fail(gmrf_status status, const char* message) {
 /// @throws InvalidInput unless `value` lies in [0, most].
 Index checked(Index value, Index most, const std::string& name) {
   if (value >= 0 && value <= most) return value;
-  throw InvalidInput(std::format("{} is {}, but must lie between 0 and {}", name, value, most));
+  throw InvalidInput(formatted("{} is {}, but must lie between 0 and {}", name, value, most));
 }
 
 Index checked_count(Index count, const char* name) {
   if (count >= 0) return count;
-  throw InvalidInput(std::format("{}{} is {}", "the count for ", name, count));
+  throw InvalidInput(formatted("{}{} is {}", "the count for ", name, count));
 }
 
 IndexView borrowed(const void* indices, Index count, bool wide) {
@@ -53,7 +53,7 @@ IndexView starts_of(const void* data, Index outer, Indexing indexing, const std:
   const std::string hint = "; check index_base and index_bits in the options";
   if (given[0] != indexing.base) {
     throw InvalidInput(
-        std::format("{} begins with {}, not with {}{}", array, given[0], indexing.base, hint));
+        formatted("{} begins with {}, not with {}{}", array, given[0], indexing.base, hint));
   }
   Index j = 0;
   while (j < outer && given[j] <= given[j + 1]) ++j;
@@ -86,7 +86,7 @@ Indexing indexing_of(const gmrf_options* options) {
   if (options == nullptr) return {};
   const int bits = options->index_bits;
   if (bits != 0 && bits != 32 && bits != 64) {
-    throw InvalidInput(std::format("index_bits is {}, but must be 32 or 64", bits));
+    throw InvalidInput(formatted("index_bits is {}, but must be 32 or 64", bits));
   }
   return {checked(options->index_base, 1, "index_base"), bits == 64};
 }

@@ -33,7 +33,7 @@ nanobind_add_stub(gmrf_python_stub
 
 if(SKBUILD)
   # The module and the program lie beside the libraries that they share, and a script starts it.
-  set(binaries gmrf gmrf_spatial gmrf_cli gmrf_python)
+  set(binaries gmrf gmrf_spatial gmrf_cli gmrf_gis gmrf_python)
   set_target_properties(${binaries} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${binaries} RUNTIME DESTINATION gmrf LIBRARY DESTINATION gmrf NAMELINK_SKIP)
   install(FILES ${package}/_core.pyi DESTINATION gmrf)

@@ -86,7 +86,6 @@ struct FooterTest {
 
   [[nodiscard]] Verdict judge(Index row) const {
     Cells cells;
-
     table.split(row, cells);
     const auto is_text = [](std::string_view cell) {
       return !is_missing(cell) && !is_number(cell);
@@ -126,21 +125,17 @@ struct FooterTest {
 
 }  // namespace
 
-Index find_footer(const Table& table, std::span<const ParsedColumn> columns, bool has_response,
-                  char thousands) {
+Footer find_footer(const Table& table, std::span<const ParsedColumn> columns, bool has_response,
+                   char thousands) {
   for (FooterTest test{table, columns, has_response, thousands}; test.start < table.rows();
        test.take_row()) {
     if (test.start < std::max<Index>(2, table.rows() - longest_footer)) continue;
     if (!test.judge(test.start).is_summary) continue;
-    for (Index row = test.start; row < table.rows(); ++row) {
-      if (test.judge(row).holds_totals) continue;
-      table.refuse(test.start,
-                   "this row is the total or the mean of those above it; remove it, "
-                   "and any that follow");
-    }
-    return test.start;
+    const auto holds_totals = [&](Index row) { return test.judge(row).holds_totals; };
+    return {test.start,
+            std::ranges::all_of(std::views::iota(test.start, table.rows()), holds_totals)};
   }
-  return table.rows();
+  return {table.rows()};
 }
 
 }  // namespace gmrf::io

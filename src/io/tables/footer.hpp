@@ -6,11 +6,15 @@
 
 namespace gmrf::io {
 
-/// The first row of a footer, or the number of rows if there is none. A footer's rows have a text
-/// label, and their wanted `columns` hold the sums or means of the rows above, to the digits
-/// printed, in a way that chance does not explain. If `has_response`, it is the first column.
-/// @throws InvalidInput for such a row that also holds something else, or that others follow.
-[[nodiscard]] Index find_footer(const Table& table, std::span<const ParsedColumn> columns,
-                                bool has_response, char thousands);
+struct Footer {
+  Index start;           ///< Its first row, or the number of rows if there is none.
+  bool is_clear = true;  ///< False if it holds something besides totals, or other rows follow it.
+};
+
+/// A footer's rows have a text label, and their wanted `columns` hold the sums or means of the rows
+/// above, to the digits printed, in a way that chance does not explain. If `has_response`, that is
+/// the first of the columns.
+[[nodiscard]] Footer find_footer(const Table& table, std::span<const ParsedColumn> columns,
+                                 bool has_response, char thousands);
 
 }  // namespace gmrf::io

@@ -78,9 +78,8 @@ Table::Table(TextFile file, TableShape shape, const TableRequest& request, Tasks
   parse(tasks);
   thousands_ = find_thousands();
   if (thousands_ != '\0') parse(tasks);
-  // A spreadsheet's sums may have counted the codes for missing values, or not.
   if (share.count == 1) drop_footer();
-  if (blank_codes() && share.count == 1) drop_footer();
+  blank_codes();
   restore_empty_rows(std::move(empty_rows), request.ordered_rows, tasks);
 
   for (const ParsedColumn& column : columns_) {
@@ -271,10 +270,19 @@ std::vector<std::optional<char>> Table::thousands_marks() const {
 }
 
 void Table::drop_footer() {
-  const Index start = find_footer(*this, columns_, !request_.response.empty(), thousands_);
+  const auto find = [&] {
+    return find_footer(*this, columns_, !request_.response.empty(), thousands_);
+  };
+  Footer footer = find();
+  // A spreadsheet's sums may have counted the codes for missing values, or not.
+  if ((footer.start == rows() || !footer.is_clear) && blank_codes()) {
+    if (const Footer without_codes = find(); without_codes.start < rows()) footer = without_codes;
+  }
+  const Index start = footer.start;
   if (start == rows()) return;
-  if (shape_.kind != TableKind::data) {
-    refuse(start, "this row is the total or the mean of those above it; remove it");
+  if (!footer.is_clear || shape_.kind != TableKind::data) {
+    refuse(start,
+           "this row is the total or the mean of those above it; remove it, and any that follow");
   }
   file_.note(formatted("left out the sums or means from line {} on: {}", line(start),
                        excerpt(rows_[start])));

@@ -155,13 +155,14 @@ std::vector<TableShape> named_shapes(const Opening& opening, const Names& names)
 }
 
 /// The best of named_shapes(). Of headers that fit equally well, a comment gives way to another
-/// line, and a line to a later one.
+/// line, a line to a later one, and any separator to the header's own.
 std::optional<TableShape> best_named(const TextFile& file, const Opening& opening,
                                      const Names& names) {
   const std::vector<TableShape> shapes = named_shapes(opening, names);
   if (shapes.empty()) return {};
   const auto rank = [&](const TableShape& shape) {
-    return std::tuple(opening.count_fitting(shape), !is_comment(shape.header), shape.header.data());
+    return std::tuple(opening.count_fitting(shape), !is_comment(shape.header), shape.header.data(),
+                      shape.header.contains(shape.separator));
   };
   const TableShape& best = *std::ranges::max_element(shapes, {}, rank);
   for (const TableShape& other : shapes) {
@@ -380,7 +381,9 @@ bool TableShape::reads_as_row(const Cells& cells, const Cells& typical_row) cons
     return is_value(cells[k]) || cells[k].empty() ||
            (k < typical_row.size() && !is_value(typical_row[k]));
   };
-  return fits(cells) && std::ranges::all_of(wanted, is_alike) &&
+  // Most cells must be alike: "Survey of May, 2024" is a title even if only "2024" is wanted.
+  const Index alike = std::ranges::count_if(std::views::iota(0UZ, cells.size()), is_alike);
+  return fits(cells) && std::ranges::all_of(wanted, is_alike) && 2 * alike > std::ssize(cells) &&
          std::ranges::any_of(wanted, [&](std::size_t k) { return is_number(cells[k]); });
 }
 

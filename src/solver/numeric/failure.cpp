@@ -5,6 +5,7 @@
 
 #include "solver/numeric/factor.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/digits.hpp"
 #include "support/messages.hpp"
 
 namespace gmrf {
@@ -12,12 +13,13 @@ namespace {
 
 /// Nodes that move at least this fraction as far as the one that moves most are named.
 constexpr double named_share = 0.1;
-/// A sum below this fraction of its terms' sizes is taken to be rounding.
-constexpr double rounding = 1e-12;
+/// A sum below this fraction of its terms' sizes is taken to be rounding. Short entries allow more.
+constexpr double least_rounding = 1e-12;
 
 /// Whether vᵀΛv < 0, or Λv ≠ 0 although vᵀΛv = 0: neither happens if Λ is only singular.
 bool shows_indefinite(const SparseMatrix& matrix, const Buffer<double>& direction,
                       const Buffer<double>& pivots) {
+  const double rounding = std::max(least_rounding, StoredDigits(matrix).relative_error());
   double curvature = 0;
   double size = 0;
   Buffer<double> gradient(direction.size(), 0.0);

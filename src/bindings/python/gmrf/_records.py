@@ -89,7 +89,7 @@ class KrigingSummary:
     parameters: dict[str, Estimate]
     coefficients: dict[str, Estimate]
     trials: list[Trial]
-    looks_like_degrees: bool
+    looks_like_degrees: bool = False
     """Whether points that were taken as planar could be degrees over much of the globe."""
 
 
