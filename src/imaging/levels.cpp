@@ -1,9 +1,9 @@
 #include "imaging/levels.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "gmrf/support/errors.hpp"
+#include "support/constants.hpp"
 #include "support/format.hpp"
 
 namespace gmrf {
@@ -15,8 +15,6 @@ constexpr double full_span = 255;
 /// This many known pixels in a row are compared with as many running extremes, as vectors.
 constexpr Index pixels_together = 64;
 constexpr Index pixels_per_task = 1 << 18;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 struct ValueRange {
   double low = infinity;

@@ -1,4 +1,6 @@
+#include <array>
 #include <cmath>
+#include <format>
 #include <sstream>
 
 #include "cli/program.hpp"
@@ -77,6 +79,37 @@ BOOST_AUTO_TEST_CASE(a_grid_covers_the_data_at_every_time) {
   check_close({columns[0][32], columns[1][32], columns[2][32], columns[3][32]},
               {5, 2.5, 2001, truth(5, 2.5, 0)}, 0.05);
   BOOST_TEST(io::read_png(io::InputFile(path("map.png")), {}).height > 1500);
+}
+
+BOOST_AUTO_TEST_CASE(dates_and_categories_give_what_their_numbers_give) {
+  std::string table = "x,y,iso,packed,day,land,wood,v\n";
+  for (int i = 0; i < 60; ++i) {
+    const double x = 10 * std::fmod(0.7548777 * i, 1);
+    const double y = 10 * std::fmod(0.5698403 * i, 1);
+    // 31 January 1970 is day 30, and the next two are in February.
+    const std::array dates{"1970-01-31,19700131", "1970-02-01,19700201", "1970-02-02,19700202"};
+    table += std::format("{},{},{},{},{},{},{}\n", x, y, dates.at(i % 3), 30 + i % 3,
+                         i % 2 == 0 ? "farm" : "wood", i % 2,
+                         truth(x, y, i % 2) + 0.05 * std::sin(1000.0 * i * i));
+  }
+  write("typed.csv", table);
+  write("at.csv", "x,y,iso,packed,day,land,wood\n4,5,1970-02-01,19700201,31,wood,1\n");
+  const std::string command = "krige typed.csv --x x --y y --value v --nodes 100 ";
+  const auto predicted = [&](const std::string& options) {
+    const std::string rows = run(command + options + " --at at.csv -o -");
+    return std::stod(rows.substr(rows.rfind("wood,1,") + 7));
+  };
+  const double expected = predicted("--time day --covariates wood");
+  check_close({expected}, {truth(4, 5, 1)}, 0.2);
+  check_close(
+      {predicted("--time iso --covariates land"), predicted("--time packed --covariates land")},
+      {expected, expected}, 1e-9);
+  BOOST_TEST(mentions(run(command + "--time packed --grid 20 -o -"), "\n0,0,1970-02-02,"));
+
+  write("at.csv", "x,y,iso,land\n4,5,1970-02-01,wood\n4,5,1970-02-01,moor\n");
+  check_refused(command + "--covariates land --at at.csv -o out.csv", "moor");
+  write("at.csv", "x,y,iso\n4,5,31\n");
+  check_refused(command + "--time iso --at at.csv -o out.csv", "dates");
 }
 
 BOOST_AUTO_TEST_CASE(a_given_mesh_carries_the_field_and_bounds_the_grid) {

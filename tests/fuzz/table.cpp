@@ -20,7 +20,7 @@ std::vector<std::string> seeds() {
        11},
       "2site,node,value\nA,2021-12-24,1\n,,\n####,2021-12-25T10:30Z,-99\n",
       "2node;value\nwood;2\nbog;3\nwood;4\nbog;?\nTotal;9\nMean;3,0\n",
-      "3Run\n20211224 1.5 a\n20211225 2.5 b\n20211226 -9999 c\n",
+      "3Run\n20211224 1.5 a\n20211225 2.5 b\n20211226 -9.999 c\n",
       "2Survey, 2024\nNode;VALUE;note\n007;1.250,5;=1+2\n# checked\n4;1.250;\"a \"\"b\"\"\nc\"\n",
       "2\"node\",\"value\",\"sd\"\n\"1\",3,\"1,250,000\",\n\"total\",4,\"2,500\",-x\n"};
 }

@@ -108,7 +108,8 @@ class SavedSurvey {
     const int fault = below(4);
     if (fault == 0) body.push_back(one_of({"see sheet 2", "Source: lab 4, 2024", "17"}));
     // A row loses its end: at least one wanted cell, as only three others can follow them.
-    if (fault == 1) body[0].erase(body[0].find(separator_));
+    // What is left is not empty, since no reader can miss a row that has left no trace.
+    if (fault == 1) body[0].replace(body[0].find(separator_), std::string::npos, "7");
     if (fault == 2) body[0] += separator_ + "7" + separator_ + "8" + separator_ + "9";
     if (fault == 3) {
       body.push_back(header);

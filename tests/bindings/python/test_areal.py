@@ -71,3 +71,14 @@ def test_rows_find_their_regions():
         counted.join(table)
     assert list(counted.join(table, "rank")) == [2, 0, 1]
     assert list(counted.join(table, "row")) == [0, 1, 2]
+
+
+def test_a_category_gets_a_coefficient_for_each_level_but_the_first():
+    path = gmrf.Graph(np.eye(12, k=1) + np.eye(12, k=-1))
+    counts = [3, 9, 14, 5, 8, 19, 4, 11, 17, 6, 7, 21]
+    land = np.array(["farm", "town", "wood"] * 4)
+    typed = gmrf.areal(path, counts, expected=10, covariates={"land": land})
+    indicators = {"landtown": 1.0 * (land == "town"), "landwood": 1.0 * (land == "wood")}
+    plain = gmrf.areal(path, counts, expected=10, covariates=indicators)
+    assert typed.coefficients == plain.coefficients
+    assert list(typed.coefficients) == ["intercept", "landtown", "landwood"]

@@ -84,3 +84,33 @@ def test_a_given_mesh_bounds_the_grid_and_names_the_row_outside_it():
     values[0], points[3] = np.nan, [0.1, 0.9]
     with pytest.raises(gmrf.InvalidInput, match="outside the mesh in row 3"):
         gmrf.krige(points, values, mesh=mesh, grid=1)
+
+
+def test_dates_and_categories_give_what_their_numbers_give():
+    random = np.random.default_rng(1)
+    points, days = random.uniform(size=(90, 2)), np.arange(90) % 3
+    depth, is_wood = random.normal(size=90), np.arange(90) % 2
+    values = surface(points) + 2 * is_wood + depth + random.normal(0, 0.05, 90)
+    common = {"at": [[0.5, 0.5]], "nodes": 100}
+    plain = gmrf.krige(
+        points,
+        values,
+        covariates=np.c_[is_wood, depth],
+        at_covariates=[[1, 0.3]],
+        times=days,
+        at_times=[1],
+        **common,
+    )
+    typed = {
+        "covariates": {"land": np.where(is_wood, "wood", "farm"), "depth": depth},
+        "times": np.datetime64("1970-01-01") + days,
+        "at_times": ["1970-01-02"],
+        **common,
+    }
+    # The columns of the targets are in another order.
+    result = gmrf.krige(points, values, at_covariates={"depth": [0.3], "land": ["wood"]}, **typed)
+    assert_close([result.mean, result.sd], [plain.mean, plain.sd])
+    with pytest.raises(gmrf.InvalidInput, match="moor"):
+        gmrf.krige(points, values, at_covariates={"depth": [0.3], "land": ["moor"]}, **typed)
+    with pytest.raises(gmrf.InvalidInput, match='no column "depth"'):
+        gmrf.krige(points, values, at_covariates={"land": ["wood"]}, **typed)
