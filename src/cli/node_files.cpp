@@ -29,6 +29,11 @@ io::Table read_list(const NodeReader& reader, const std::string& path,
                     std::vector<std::string> names) {
   const io::TextFile file(path);
   const io::TableShape shape = io::find_shape(file, names, io::TableKind::nodes);
+  // In a single column, nothing else tells a mistyped first row from a heading.
+  if (shape.headings.size() == 1 && !shape.is_named && !shape.header.empty() &&
+      reader.share.index == 0) {
+    file.note(formatted("{} is taken for a heading", io::excerpt(shape.header)));
+  }
   const std::string response = std::erase(names, "value") > 0 ? "value" : "";
   return read_table(reader, file, shape, response, names);
 }

@@ -158,8 +158,9 @@ class Engine {
 
   // engine_accuracy.cpp
   /// Completes a build that ended with `refusal`. @return the refusal that stands, if any.
-  [[nodiscard]] Refusal review(Refusal refusal, const std::shared_ptr<const Structure>& structure,
-                               Need need, Tasks& tasks);
+  [[nodiscard]] Refusal review(const Refusal& refusal,
+                               const std::shared_ptr<const Structure>& structure, Need need,
+                               Tasks& tasks);
   /// Becomes an engine in extended precision, or stays as it is and says why.
   [[nodiscard]] Refusal extend(const std::shared_ptr<const Structure>& structure, Tasks& tasks);
   /// Refines the mean unless a bound shows it to be right. @return false if that does not converge.

@@ -111,8 +111,9 @@ Engine::NewtonStep Engine::newton_step(const ExtendedVector& gradient, Tasks& ta
   return {std::move(step), doubt};
 }
 
-Engine::Refusal Engine::review(Refusal refusal, const std::shared_ptr<const Structure>& structure,
-                               Need need, Tasks& tasks) {
+Engine::Refusal Engine::review(const Refusal& refusal,
+                               const std::shared_ptr<const Structure>& structure, Need need,
+                               Tasks& tasks) {
   // The sum of a prior and very unequal observations can look singular although it is not. Balanced
   // observations have the same free directions, and show them in double precision.
   const bool looks_singular = refusal || found_directions() > 0;
@@ -127,7 +128,7 @@ Engine::Refusal Engine::review(Refusal refusal, const std::shared_ptr<const Stru
     milder.contributions = std::move(balanced);
     milder.linear = {};
     Engine twin(std::move(milder));
-    const Refusal cause =
+    Refusal cause =
         twin.build(std::make_shared<Factor>(structure, definition_.options), need, tasks);
     if (cause && !twin.lacks_digits_) return cause;
     if (twin.is_proper()) return extend(structure, tasks);

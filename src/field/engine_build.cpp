@@ -79,10 +79,9 @@ std::optional<NotPositiveDefinite> check_rounded_levels(const SparseMatrix& matr
   }
   const Index level = std::ranges::find(worst, rounding) - worst.begin();
   if (level == components.parts()) return {};
-  std::vector<Index> nodes;
-  for (Index k = 0; k < components.size(level); ++k) {
-    nodes.push_back(components.item(components.start(level) + k));
-  }
+  std::vector<Index> nodes(components.size(level));
+  for (Index k = 0; k < std::ssize(nodes); ++k)
+    nodes[k] = components.item(components.start(level) + k);
   const std::string text = formatted(
       "the precision is singular, since its rows sum to zero within the digits of their entries: "
       "{} can move together freely",

@@ -114,8 +114,8 @@ std::string date_text(double days) {
   const auto day = std::chrono::floor<std::chrono::days>(moment);
   const std::chrono::year_month_day date(day);
   const std::chrono::hh_mm_ss time(moment - day);
-  const std::string text = formatted("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
-                                     unsigned{date.day()});
+  std::string text = formatted("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+                               unsigned{date.day()});
   if (moment == day) return text;
   return formatted("{}T{:02}:{:02}:{:02}", text, time.hours().count(), time.minutes().count(),
                    time.seconds().count());

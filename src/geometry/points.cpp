@@ -38,7 +38,7 @@ bool looks_like_degrees(const MatrixView& points) {
 std::vector<double> unwrap_longitudes(const VectorView& longitudes) {
   if (longitudes.columns != 1) throw InvalidInput("the longitudes must be one column");
   constexpr double turn = 360;
-  const std::vector<double> given(std::from_range, column_of(longitudes, 0));
+  std::vector<double> given(std::from_range, column_of(longitudes, 0));
   if (Extent(given).width() <= turn / 2) return given;
   for (const double west : {0.0, -turn / 2}) {
     std::vector<double> turned = given;

@@ -149,10 +149,11 @@ MissingPixels find_missing(const ImageView& image, std::optional<Mask> marked,
                            const MissingSettings& settings) {
   check_image(image, marked.transform([](const Mask& mask) { return std::ssize(mask); }));
   if (settings.grow < 0) throw InvalidInput("the holes cannot grow by a negative distance");
+  const bool has_mask = marked.has_value();
   MissingPixels missing{
-      .mask = marked ? *std::move(marked) : filled_mask(image.height * image.width, false),
+      .mask = has_mask ? *std::move(marked) : filled_mask(image.height * image.width, false),
       .erased = transparent_pixels(image)};
-  if (marked) {
+  if (has_mask) {
     for (std::uint8_t& mark : missing.mask) mark = mark != 0 ? 1 : 0;
   } else {
     for (const Index p : missing.erased) missing.mask[p] = 1;

@@ -65,8 +65,8 @@ FitObjective::FitObjective(const std::shared_ptr<const StackedModel>& model,
 }
 
 std::vector<double> FitObjective::theta(const VectorXd& point) const {
-  std::vector<double> values;
-  for (const Parameter& own : parameters_) values.push_back(own.value);
+  std::vector<double> values(parameters_.size());
+  std::ranges::transform(parameters_, values.begin(), &Parameter::value);
   for (Index k = 0; k < size(); ++k) {
     const Parameter& own = parameter(k);
     values[places_[k]] = std::clamp(from_search_scale(own, point[k]).real(), own.lower, own.upper);

@@ -77,9 +77,8 @@ double MemoryBudget::held() const {
 }
 
 void MemoryBudget::require(std::string_view step, double bytes) {
-  if (charged_ + bytes <= limit_ &&
-      (covers_ == Covers::buffers || (unmeasured_ += bytes) < measuring_step * limit_))
-    return;
+  const double unmeasured = covers_ == Covers::buffers ? 0 : unmeasured_.fetch_add(bytes) + bytes;
+  if (charged_ + bytes <= limit_ && unmeasured < measuring_step * limit_) return;
   unmeasured_ = 0;
   if (held() + bytes <= limit_) return;
 #ifdef __GLIBC__

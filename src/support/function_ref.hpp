@@ -15,7 +15,8 @@ class FunctionRef<Result(Arguments...)> {
  public:
   template <std::invocable<Arguments...> Callable>
   FunctionRef(const Callable& callable)
-      : callable_(&callable), call_([](const void* target, Arguments... arguments) -> Result {
+      : callable_(static_cast<const void*>(&callable)),
+        call_([](const void* target, Arguments... arguments) -> Result {
           return (*static_cast<const Callable*>(target))(std::forward<Arguments>(arguments)...);
         }) {}
 

@@ -105,10 +105,11 @@ BOOST_AUTO_TEST_CASE(an_input_is_not_overwritten_through_a_redirection) {
                                          {"areal path.graph {} --value z", "sites.csv"},
                                          {"inpaint {}", "holed.png"}}) {
     const std::string before = read(input);
-    for (const auto& [source, output] : {std::pair{std::string("-"), input + " < " + input},
-                                         {"/dev/stdin", input + " < " + input},
+    const std::string read_from = std::format("{0} < {0}", input);
+    for (const auto& [source, output] : {std::pair{std::string("-"), read_from},
+                                         {"/dev/stdin", read_from},
                                          {input, "- >> " + input},
-                                         {input, input + " >> " + input}}) {
+                                         {input, std::format("{0} >> {0}", input)}}) {
       check_fails(
           "gmrf " + std::vformat(arguments, std::make_format_args(source)) + " -o " + output, 2,
           "is also an input");

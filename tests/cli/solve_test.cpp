@@ -209,6 +209,9 @@ BOOST_AUTO_TEST_CASE(a_marginal_is_the_schur_complement_in_the_order_asked) {
   BOOST_TEST(run("marginal t.mtx --keep keep.csv -o -").starts_with(symmetric + "2 2 3\n1 1 1.5"));
   run("marginal t.mtx --keep keep.csv -o schur.mtx");
   check_solution("schur.mtx", {0, 0}, {1, 0.75});
+  write("keep.csv", "about 2\n1\n");
+  BOOST_TEST(mentions(shell("gmrf marginal t.mtx --keep keep.csv -o -").errors,
+                      R"("about 2" is taken for a heading)"));
   write("keep.csv", "1\n1\n");
   check_refused("marginal t.mtx --keep keep.csv -o out.mtx",
                 "keep.csv:2: node 1 is already on line 1");

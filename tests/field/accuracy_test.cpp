@@ -189,7 +189,7 @@ BOOST_AUTO_TEST_CASE(fields_are_right_or_refused) {
   };
   Tally benign;
   Tally all;
-  for (int trial = 0; trial < (getenv("TRIALS") ? atoi(getenv("TRIALS")) : 1000); ++trial) {
+  for (int trial = 0; trial < 1000; ++trial) {
     Random random(trial);
     const Problem problem = random_problem(random);
     const Index size = problem.precision.rows();
@@ -219,6 +219,16 @@ BOOST_AUTO_TEST_CASE(fields_are_right_or_refused) {
   BOOST_TEST(benign.asked > all.asked / 2);
   BOOST_TEST(benign.refused <= benign.asked / 100);
   BOOST_TEST(all.refused <= all.asked / 8);
+}
+
+// The level's variance is 10¹⁰, and that of a step of the walk is 1 whatever the level is.
+BOOST_AUTO_TEST_CASE(a_contrast_keeps_its_digits_beside_a_vague_level) {
+  constexpr int size = 6;
+  const Field field =
+      Field(sparse(laplacian(path_graph(size), 1))).observe({0}, {0.0}, Noise::sd(1e5 + 0.3));
+  const Matrix steps = Matrix::Identity(size, size).bottomRows(size - 1) -
+                       Matrix::Identity(size, size).topRows(size - 1);
+  BOOST_TEST((field.variances(sparse(0.7 * steps)).array() - 0.49).abs().maxCoeff() < 1e-10);
 }
 
 }  // namespace gmrf::testing

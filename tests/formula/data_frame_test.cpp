@@ -85,8 +85,8 @@ BOOST_AUTO_TEST_CASE(text_that_cannot_be_categories_is_refused) {
   check_refused([&] { return code({"a", "a"}); }, "1 of them in 2 rows");
   check_refused([&] { return code({"wood", "Wood", "wood", "bog"}); }, "a slip for \"wood\"");
   BOOST_TEST(code({"Aa", "AA", "Aa", "AA"}).names().size() == 1);
-  std::vector<std::string> depths;
-  for (int depth = 0; depth < 20; ++depth) depths.push_back(std::to_string(depth) + " m");
+  std::vector<std::string> depths(20);
+  for (int depth = 0; depth < 20; ++depth) depths[depth] = std::to_string(depth) + " m";
   check_refused([&] { return code(depths); }, "20 of them in 20 rows");
 }
 

@@ -56,6 +56,11 @@ BOOST_AUTO_TEST_CASE(every_spelling_gives_the_same_matrix) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_banner_may_have_no_break_spaces) {
+  write("q.mtx", "%%MatrixMarket\u00A0matrix\u00A0coordinate real general\n1 1 1\n1 1 4\n");
+  BOOST_TEST((nonzeros_in(path("q.mtx")) == Nonzeros{{{1, 1}, 4}}));
+}
+
 BOOST_AUTO_TEST_CASE(unsigned_integers_are_read) {
   const std::string text =
       "%%MatrixMarket matrix coordinate unsigned-integer general\n2 2 1\n2 1 7\n";

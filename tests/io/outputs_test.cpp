@@ -21,9 +21,9 @@ namespace {
 std::function<int(int)> disk;
 }  // namespace
 
-extern "C" int fsync(int descriptor) {
-  if (!disk) return static_cast<int>(syscall(SYS_fsync, descriptor));
-  errno = disk(descriptor);
+extern "C" int fsync(int fd) {
+  if (!disk) return static_cast<int>(syscall(SYS_fsync, fd));
+  errno = disk(fd);
   return errno == 0 ? 0 : -1;
 }
 

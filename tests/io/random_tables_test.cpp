@@ -44,8 +44,8 @@ class SavedSurvey {
       is_sound = false;
     }
     const Line header{"Zinc", "east", "north", "site", "clay", "note"};
-    std::vector<std::string> body;
-    for (const Line& line : lines) body.push_back(joined(line));
+    std::vector<std::string> body(lines.size());
+    std::ranges::transform(lines, body.begin(), [&](const Line& line) { return joined(line); });
     damage(body, joined(header));
     std::ranges::shuffle(body, random_);
     if (!has_header_in_body_) body.insert(body.begin(), joined(header));

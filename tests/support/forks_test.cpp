@@ -45,8 +45,8 @@ BOOST_AUTO_TEST_CASE(a_thread_that_waits_for_a_lazy_value_takes_over_after_a_fai
       ++sum;
     }
   };
-  std::vector<std::jthread> threads;
-  for (int k = 0; k < 6; ++k) threads.emplace_back(ask);
+  std::vector<std::jthread> threads(6);
+  for (std::jthread& thread : threads) thread = std::jthread(ask);
   threads.clear();
   BOOST_TEST(attempts == 3);
   BOOST_TEST(sum == 42);

@@ -14,9 +14,10 @@ namespace {
 /// Any computation takes more than this for each row, so larger sizes can be refused at once.
 constexpr double least_bytes_per_row = 64;
 
-/// A spreadsheet may have put the whole banner in quotation marks, so those separate words too.
+/// A spreadsheet may have put the whole banner in quotation marks, and a web page no-break spaces
+/// between its words, so those separate too.
 std::string take_banner_word(std::string_view& banner) {
-  return lower_case(take_word(banner, " \t\r;,\""));
+  return lower_case(take_word(banner, " \t\r;,\"\u00A0"));
 }
 
 /// Removes the lines up to the banner from `rest`, and returns what follows "%%MatrixMarket" in it.

@@ -19,7 +19,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 /// Of separators that fit equally well the first wins. '\0' makes a single column.
-constexpr std::array separators{'\0', ';', '\t', '|', ',', ' '};
+constexpr std::array cell_separators{'\0', ';', '\t', '|', ',', ' '};
 
 /// The start of a file, from which its shape is judged.
 class Opening {
@@ -139,10 +139,11 @@ std::vector<TableShape> named_shapes(const Opening& opening, const Names& names)
   // A header may be separated otherwise than its rows, as in "# x, y, v". One name among other
   // words is more likely a title.
   for (const bool is_alike : {true, false}) {
-    for (const auto [record, own] : std::views::cartesian_product(opening.records, separators)) {
+    for (const auto [record, own] :
+         std::views::cartesian_product(opening.records, cell_separators)) {
       const Cells headings = headings_in(record, own);
       if (count_named(headings, names) < std::ssize(names)) continue;
-      for (const char separator : separators) {
+      for (const char separator : cell_separators) {
         if (is_alike != (separator == own) || (!is_alike && names.size() == 1)) continue;
         TableShape shape = opening.headed(record, headings, separator);
         shape.is_named = true;
@@ -223,7 +224,7 @@ bool has_decimal_commas(const Opening& opening, const TableShape& single) {
 
 /// The unnamed_shape() that finds the most numbers, in the fewest columns.
 TableShape best_unnamed(const Opening& opening, std::size_t least) {
-  const auto shapes = separators | std::views::transform([&](char separator) {
+  const auto shapes = cell_separators | std::views::transform([&](char separator) {
                         return unnamed_shape(opening, separator, least);
                       }) |
                       std::ranges::to<std::vector>();
@@ -281,7 +282,7 @@ bool take_positions(TableShape& shape, const Names& names) {
   if (opening.rows.empty()) file.refuse("there are no rows");
   std::string_view header = likely.header.empty() ? opening.rows[0] : likely.header;
   Cells headings = headings_in(header, likely.separator);
-  for (const auto [row, separator] : std::views::cartesian_product(opening.rows, separators)) {
+  for (const auto [row, separator] : std::views::cartesian_product(opening.rows, cell_separators)) {
     if (count_named(headings_in(row, separator), names) <= count_named(headings, names)) continue;
     headings = headings_in(header = row, separator);
   }

@@ -132,7 +132,8 @@ void Inverse::forms(const SparseMatrix& columns, std::span<double> result) const
   if (cost_by_paths(columns) <= flops_)
     return forms_by_paths(columns, first_nodes(columns.columns()), result);
   const PlacedForms placed(factor_, columns, tasks_);
-  if (placed.outside().empty()) return placed.evaluate(result, tasks_);
+  if (placed.outside().empty())
+    return forms_by_paths(columns, placed.evaluate(result, tasks_), result);
 
   const SparseMatrix outside = select_columns(columns, placed.outside(), tasks_);
   const double solving = cost_by_paths(outside);
@@ -146,10 +147,11 @@ void Inverse::forms(const SparseMatrix& columns, std::span<double> result) const
     return forms_by_paths(columns, wide, result);
   }
   // The new factor has its own ordering, so columns inside the old fill must join its pattern too.
-  if (const std::unique_ptr<Factor> wider = linking(placed.sorted(), solving))
-    return PlacedForms(*wider, columns, tasks_).evaluate(result, tasks_);
-  placed.evaluate(result, tasks_);
-  forms_by_paths(columns, placed.outside(), result);
+  const std::unique_ptr<Factor> wider = linking(placed.sorted(), solving);
+  forms_by_paths(columns,
+                 wider ? PlacedForms(*wider, columns, tasks_).evaluate(result, tasks_)
+                       : placed.evaluate(result, tasks_),
+                 result);
 }
 
 }  // namespace gmrf

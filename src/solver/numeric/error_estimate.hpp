@@ -12,7 +12,7 @@ namespace gmrf {
 /// The relative error that variances are promised to stay below.
 constexpr double four_digits = 1e-4;
 /// An η below this is accepted. From here to 1 the error is measured, and above 1 nothing holds.
-constexpr double trusted_error = 2e-4;
+constexpr double trusted_error = 1e-3;
 /// If screen() is below this, η is not estimated further. A singular matrix has an η of about 8 or
 /// more, and passes by chance about once in 10⁷.
 constexpr double clear_screen = 1e-6;

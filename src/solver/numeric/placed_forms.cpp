@@ -1,5 +1,7 @@
 #include "solver/numeric/placed_forms.hpp"
 
+#include <optional>
+
 #include "solver/numeric/sweep.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/components.hpp"
@@ -27,17 +29,23 @@ double entry_of(const dense::Front& front, Index row, Index column) {
                                : *front.update.at(row - front.pivots, column - front.pivots);
 }
 
-double form_in(const dense::Front& sigma, const Node* rows, const double* values, Index count) {
-  double sum = 0;
+/// Nothing if the terms cancel so far that their rounding could show.
+std::optional<double> form_in(const dense::Front& sigma, const Node* rows, const double* values,
+                              Index count) {
+  constexpr double least_share = 1e-8;
+  double squares = 0;
+  double products = 0;
   for (Index j = 0; j < count; ++j) {
     double earlier = 0;
     for (Index i = 0; i < j; ++i) {
       earlier +=
           values[i] * entry_of(sigma, std::max(rows[i], rows[j]), std::min(rows[i], rows[j]));
     }
-    sum += values[j] * (2 * earlier + values[j] * entry_of(sigma, rows[j], rows[j]));
+    products += values[j] * earlier;
+    squares += values[j] * values[j] * entry_of(sigma, rows[j], rows[j]);
   }
-  return sum;
+  const double sum = squares + 2 * products;
+  return sum < least_share * squares ? std::nullopt : std::optional(sum);
 }
 
 }  // namespace
@@ -69,13 +77,11 @@ PlacedForms::PlacedForms(const Factor& factor, const SparseMatrix& columns, Task
       is_inside_[k] = static_cast<char>(is_inside);
     }
   });
-  for (Index k = 0; k < sets.columns; ++k) {
-    if (is_inside_[k] == 0) outside_.push_back(order_[k]);
-  }
+  outside_ = left_by(is_inside_);
 }
 
-void PlacedForms::evaluate(std::span<double> result, Tasks& tasks) const {
-  if (outside_.size() == order_.size()) return;
+Buffer<Node> PlacedForms::evaluate(std::span<double> result, Tasks& tasks) const {
+  if (outside_.size() == order_.size()) return outside_;
   const Structure& structure = *factor_.structure();
   Paths paths(structure);
   Buffer<Node> firsts(structure.supernodes.size() + 1, 0);
@@ -85,14 +91,27 @@ void PlacedForms::evaluate(std::span<double> result, Tasks& tasks) const {
   }
   std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
   const Buffer<Index>& starts = sorted_.pattern->starts;
+  Buffer<char> is_done = is_inside_;
   const auto read = [&](Node s, const dense::Front& sigma) {
     for (Index k = firsts[s]; k < firsts[s + 1]; ++k) {
       if (is_inside_[k] == 0) continue;
-      result[order_[k]] = form_in(sigma, rows_.data() + starts[k],
-                                  sorted_.values.data() + starts[k], starts[k + 1] - starts[k]);
+      const std::optional<double> form =
+          form_in(sigma, rows_.data() + starts[k], sorted_.values.data() + starts[k],
+                  starts[k + 1] - starts[k]);
+      is_done[k] = static_cast<char>(form.has_value());
+      result[order_[k]] = form.value_or(0);
     }
   };
   factor_.inverse_fronts(paths, read, tasks);
+  return left_by(is_done);
+}
+
+Buffer<Node> PlacedForms::left_by(const Buffer<char>& is_taken) const {
+  Buffer<Node> left;
+  for (std::size_t k = 0; k < order_.size(); ++k) {
+    if (is_taken[k] == 0) left.push_back(order_[k]);
+  }
+  return left;
 }
 
 }  // namespace gmrf

@@ -19,10 +19,13 @@ class PlacedForms {
   /// All the columns, in the order of their fronts.
   [[nodiscard]] const SparseMatrix& sorted() const { return sorted_; }
 
-  /// Writes the form of each of the other columns.
-  void evaluate(std::span<double> result, Tasks& tasks) const;
+  /// Writes the form of each of the other columns, unless its terms cancel.
+  /// @return the columns that are left, in the order of their fronts.
+  [[nodiscard]] Buffer<Node> evaluate(std::span<double> result, Tasks& tasks) const;
 
  private:
+  [[nodiscard]] Buffer<Node> left_by(const Buffer<char>& is_taken) const;
+
   const Factor& factor_;
   Buffer<Node> order_;   ///< The columns' numbers, front by front.
   SparseMatrix sorted_;  ///< The columns in that order, which the next three follow.
