@@ -4,11 +4,10 @@ import dataclasses
 import pickle
 from pathlib import Path
 
+import gmrf
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-
-import gmrf
 
 
 @pytest.fixture(scope="module")
