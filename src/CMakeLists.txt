@@ -39,7 +39,9 @@ target_link_libraries(gmrf_headers INTERFACE Eigen3::Eigen)
 # The headers of src/, for the project's own libraries, programs and tests.
 add_library(gmrf_internals INTERFACE)
 target_include_directories(gmrf_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(gmrf_internals INTERFACE gmrf_headers)
+# std::format needs conversions that an older libgcc_s lacks. With their own copies from libgcc, the
+# binaries can be linked by the system's C and Fortran compilers, and go into a wheel.
+target_link_libraries(gmrf_internals INTERFACE gmrf_headers gcc)
 
 gmrf_library(gmrf support sparse solver)
 gmrf_add_rooms(gmrf field imaging bindings/c)
