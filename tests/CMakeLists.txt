@@ -7,6 +7,8 @@ target_link_libraries(gmrf_testing PUBLIC gmrf gmrf_internals Boost::unit_test_f
 target_compile_options(gmrf_testing PUBLIC -O1)
 # GCC takes the files of a unity build for headers, and would warn of their local fixtures.
 target_compile_options(gmrf_testing PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# Boost.Test uses __COUNTER__.
+target_compile_options(gmrf_testing PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 set_source_files_properties(common/files.cpp PROPERTIES COMPILE_DEFINITIONS
   GMRF_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 gmrf_add_folders(gmrf_testing common)
