@@ -9,6 +9,11 @@ target_compile_options(gmrf_testing PUBLIC -O1)
 target_compile_options(gmrf_testing PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # Boost.Test uses __COUNTER__.
 target_compile_options(gmrf_testing PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+if(GMRF_SANITIZE STREQUAL "address")
+  # The findings that matter are in the library, and the tests' dense algebra is slow to instrument.
+  target_compile_options(gmrf_testing PUBLIC -fno-sanitize=all)
+  target_link_options(gmrf_testing PUBLIC -fsanitize=address,undefined)
+endif()
 set_source_files_properties(common/files.cpp PROPERTIES COMPILE_DEFINITIONS
   GMRF_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 gmrf_add_folders(gmrf_testing common)

@@ -201,6 +201,7 @@ MatrixXd LaplaceLikelihood::information(std::span<const Index> wanted,
     const Index first = first_column(field.first_parameter);
     const Index own =
         first_column(field.first_parameter + std::ssize(field.model->parameters())) - first;
+    if (own == 0) continue;
     const MatrixXd changes = field_changes(k, wanted.subspan(first, own), units.subspan(first));
     MatrixXd stacked = MatrixXd::Zero(model_->nodes(), own);
     stacked.middleRows(field.first_node, changes.rows()) = -changes;
