@@ -11,7 +11,7 @@ using dense::Panels;
 /// A task has at least this many rows, to pay for rearranging the weights.
 constexpr Index least_task_rows = 8 * dense::block_rows;
 /// The rows that one Gram product sums over.
-constexpr Index gram_rows = 4 * dense::block_depth;
+constexpr Index gram_rows = 4 * dense::most_block_depth;
 
 /// The products of one task, a piece of a group at a time.
 class PieceProducts {

@@ -8,10 +8,10 @@
 
 namespace gmrf::dense {
 
-/// A product keeps block_depth columns of block_rows rows of A in the second-level cache, and of 8
-/// columns of B in the first.
+/// A product keeps block_rows rows of A in the second-level cache, and 8 columns of B in the first,
+/// to a depth that depends on the instruction set.
 constexpr Index block_rows = 144;
-constexpr Index block_depth = 256;
+constexpr Index most_block_depth = 256;
 /// The rows that the widest product kernel takes at once.
 constexpr Index kernel_rows = 3 * tile;
 /// The columns of one task: enough to pay for loading its rows of A.

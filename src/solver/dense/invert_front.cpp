@@ -182,7 +182,7 @@ HWY_EXPORT(invert_front);
 Index inversion_scratch(Index pivots, Index boundary) {
   const Index side = padded(std::max(pivots, boundary));
   return Front::columns_size(pivots, boundary) + overread +
-         std::min(side, block_rows) * std::min(side, block_depth);
+         std::min(side, block_rows) * std::min(side, most_block_depth);
 }
 
 void invert_front(const Front& factor, std::span<const Child> children, double* scratch,

@@ -19,6 +19,10 @@ enum class Into { existing, zero };
 
 /// Three strips by this many columns of sums fill the registers: 24 of 32, or 12 of 16.
 constexpr Index kernel_columns = lanes == tile ? 8 : 4;
+/// With narrower vectors a kernel uses only half of some cache lines, and the next kernel the other
+/// half. At this depth they are still in a first-level cache of 32 kB by then. It decides the order
+/// of sums, so it may depend on nothing but the instruction set.
+constexpr Index block_depth = lanes == tile ? most_block_depth : 96;
 /// A product this deep hides the wait for C, if C is asked for at its start.
 constexpr Index prefetch_depth = 32;
 
