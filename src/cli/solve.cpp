@@ -52,14 +52,14 @@ Answers answer(const Field& field, const SolveArguments& arguments, Monitor& mon
   const auto columns = [&](Index first, Index count) {
     return MatrixSpan(answers.values.data() + first * size, size, count, size);
   };
-  field.means_into(columns(0, 1), progress);
+  // Samples need the whole factor, which then serves the moments too.
+  if (arguments.samples > 0)
+    field.sample_into(arguments.seed, columns(2, arguments.samples), progress);
   const MatrixSpan deviations = columns(1, 1);
-  field.variances_into(deviations, progress);
+  field.moments_into(columns(0, 1), deviations, progress);
   for (Index node = 0; node < size; ++node) deviations(node) = std::sqrt(deviations(node));
 
   monitor.enter(Stage::solve);
-  if (arguments.samples > 0)
-    field.sample_into(arguments.seed, columns(2, arguments.samples), progress);
   answers.report.nodes = size;
   if (!arguments.report.empty()) {
     const Analysis analysis = field.analysis(progress);

@@ -233,6 +233,9 @@ double Engine::log_density(FunctionRef<Extended(Node, Index)> point, Index chann
 
 double Engine::error_estimate(Tasks& tasks) const {
   if (extended_) return std::max(extended_->error(), epsilon);
+  // The power method would factor the dropped subtrees four times more.
+  if (!has_whole_factor() && corrections_.empty() && error_bound_ <= clear_screen)
+    return error_bound_;
   const auto estimate = [&](const SparseMatrix& matrix, ApplyCovariance apply) {
     return estimate_error(rounding_scales(matrix, tasks), apply, nullptr, tasks).value;
   };
@@ -251,7 +254,8 @@ double Engine::error_estimate(Tasks& tasks) const {
 
 Engine factor_definition(const Definition& definition, Engine::Need need, Tasks& tasks) {
   const auto structure = analyse(definition.precision->pattern, definition.options, tasks);
-  return {definition, std::make_shared<Factor>(structure, definition.options), need, tasks};
+  return {definition, std::make_shared<Factor>(structure, definition.options, Keep::what_fits),
+          need, tasks};
 }
 
 double log_determinant_of(SparseMatrix matrix, const Options& options, Tasks& tasks) {

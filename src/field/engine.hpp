@@ -23,8 +23,9 @@ namespace gmrf {
 class Engine {
  public:
   enum class Need {
-    proper,  ///< A field with free directions is refused as soon as one shows.
-    any,     ///< They are all found.
+    proper,   ///< A field with free directions is refused as soon as one shows.
+    any,      ///< They are all found.
+    moments,  ///< As `proper`, and the variances are found in the same pass as the mean.
   };
 
   /// Factors into `factor`, which is for the pattern of definition.precision, and finds the mean. A
@@ -37,6 +38,9 @@ class Engine {
   [[nodiscard]] std::shared_ptr<const Engine> updated(Definition definition,
                                                       const Contributions& observations,
                                                       Tasks& tasks) const;
+
+  /// If not, each solve factors most of the matrix again.
+  [[nodiscard]] bool has_whole_factor() const { return !base_ || base_->factor->is_whole(); }
 
   /// How many observations have been taken in that way.
   [[nodiscard]] Index updates() const { return updates_; }
@@ -127,6 +131,7 @@ class Engine {
     Alterations alterations;
     SparseMatrix gauge;
     std::shared_ptr<const Factor> factor;
+    SparseMatrix altered;  ///< Λ̃, if it is not `precision` and the factor must read it again.
     Lazy<Buffer<double>> variances;
     Lazy<double> log_determinant;
   };
@@ -166,6 +171,7 @@ class Engine {
   /// Refines the mean unless a bound shows it to be right. @return false if that does not converge.
   [[nodiscard]] bool settle_mean(Tasks& tasks);
   [[nodiscard]] bool refine_mean(Tasks& tasks);
+  [[nodiscard]] bool is_negligible(const ExtendedVector& gradient, Tasks& tasks) const;
   struct NewtonStep {
     ExtendedVector step;  ///< s = Σr for the gradient r.
     double doubt;         ///< How far rounding may have moved sᵀr.

@@ -65,6 +65,10 @@ bool Engine::refine_mean(Tasks& tasks) {
     bool is_settled = false;
     for (int round = 0; round < most_refinements && !is_settled; ++round) {
       ExtendedVector gradient = gradient_at(definition_, contributions, x, c, tasks);
+      if (round == 0 && is_negligible(gradient, tasks)) {
+        is_settled = true;
+        break;
+      }
       remove_reactions(definition_, gradient);
       const auto [step, doubt] = newton_step(gradient, tasks);
       double energy = 0;
@@ -86,6 +90,16 @@ bool Engine::refine_mean(Tasks& tasks) {
   mean_ = mean;
   is_refined_ = true;
   return true;
+}
+
+// √(rᵀΣr) ≤ Σ |r_j| sd_j, so known variances can spare the step.
+bool Engine::is_negligible(const ExtendedVector& gradient, Tasks& tasks) const {
+  const Buffer<double>* variances = base_ ? base_->variances.peek() : nullptr;
+  if (variances == nullptr || !corrections_.empty()) return false;
+  const double error = sum_over(std::ssize(gradient), tasks, [&](Index j) {
+    return std::abs(gradient[j].high) * std::sqrt((*variances)[j]);
+  });
+  return error <= trusted_mean_error;
 }
 
 // The corrections subtract from Λ̃⁻¹r, so the rounding of sᵀr is relative to rᵀΛ̃⁻¹r.
@@ -128,8 +142,8 @@ Engine::Refusal Engine::review(const Refusal& refusal,
     milder.contributions = std::move(balanced);
     milder.linear = {};
     Engine twin(std::move(milder));
-    Refusal cause =
-        twin.build(std::make_shared<Factor>(structure, definition_.options), need, tasks);
+    Refusal cause = twin.build(
+        std::make_shared<Factor>(structure, definition_.options, Keep::what_fits), need, tasks);
     if (cause && !twin.lacks_digits_) return cause;
     if (twin.is_proper()) return extend(structure, tasks);
     if (!refusal && twin.rank() != rank()) return too_few_digits();

@@ -110,7 +110,7 @@ class Engine::Builder {
     }
     definition_ = recentred(std::move(definition_), plan_.offset, tasks_);
     const SparseMatrix gauge = plan_.groups ? plan_.gauge : no_columns(definition_.free_size());
-    if (need_ == Need::proper && gauge.columns() > 0) {
+    if (need_ != Need::any && gauge.columns() > 0) {
       return error_along_column(Cause::singular, gauge, 0);
     }
     // A round that fails may add pins, which call for another.
@@ -127,6 +127,8 @@ class Engine::Builder {
     base->alterations = plan_.alterations;
     base->gauge = engine_.free_directions_ = gauge;
     base->factor = factor_;
+    base->altered = std::move(altered_);
+    if (need_ == Need::moments) base->variances.get([&] { return std::move(variances_); });
     engine_.known_directions_ = gauge.columns();
     engine_.base_ = std::move(base);
     return plan_.groups ? correct() : Refusal();
@@ -146,28 +148,35 @@ class Engine::Builder {
     return gained_pins_;
   }
 
-  /// use(Λ̃), which is made anew each time rather than held beside the factor.
+  /// use(Λ̃), which is made anew each time rather than held beside a whole factor.
   template <class Use>
   auto with_altered(const Use& use) {
     if (plan_.alterations.empty()) return use(*definition_.precision);
+    if (!factor_->is_whole()) return use(altered_);
     return use(plan_.alterations.applied_to(*definition_.precision, tasks_));
   }
 
+  /// Factors Λ̃, with the forward half of the solve.
   Refusal factorise() {
+    if (!plan_.alterations.empty() && !factor_->is_whole())
+      altered_ = plan_.alterations.applied_to(*definition_.precision, tasks_);
     return with_altered([&](const SparseMatrix& matrix) -> Refusal {
-      if (!factor_->factorise(matrix.values, tasks_)) {
+      engine_.error_bound_ = dominance_bound(matrix, tasks_);
+      if (needs_check() || plan_.groups) scales_ = rounding_scales(matrix, tasks_);
+      lay_out_sides();
+      const auto write = [&] { write_sides(); };
+      const FirstSolve first{sides_, write};
+      if (!factor_->factorise(matrix.values, tasks_, sides_.is_zero() ? nullptr : &first)) {
         NotPositiveDefinite error = explain_failure(*factor_, matrix, tasks_);
         if (error.cause() == Cause::singular && may_pin() && pin_more()) return {};
         return error;
       }
-      if (is_constrained_ && round_ == 0 && pin_more()) return {};
-      engine_.error_bound_ = dominance_bound(matrix, tasks_);
-      if (needs_probe() || plan_.groups) scales_ = rounding_scales(matrix, tasks_);
+      if (is_constrained_ && round_ == 0) pin_more();
       return {};
     });
   }
 
-  [[nodiscard]] bool needs_probe() const { return !(engine_.error_bound_ <= clear_screen); }
+  [[nodiscard]] bool needs_check() const { return !(engine_.error_bound_ <= clear_screen); }
 
   [[nodiscard]] std::optional<Correction> local(Statements statements) const {
     if (statements.variances.empty()) return {};
@@ -175,8 +184,9 @@ class Engine::Builder {
   }
 
   /// One solve serves the mean, the local constraints, the pins and the probe.
-  Refusal solve_and_check() {
+  void lay_out_sides() {
     const Node size = definition_.free_size();
+    sides_ = engine_.mean_ = solved_constraints_ = solved_releases_ = probe_ = {};
     if (plan_.groups) {
       constraints_ = local(constraint_statements(definition_, plan_.local_constraints, tasks_));
       releases_ = local(release_statements(plan_.alterations.pins, size));
@@ -184,21 +194,39 @@ class Engine::Builder {
     const Index means = is_constrained_ || !definition_.linear.is_zero() ? definition_.channels : 0;
     const Index constraints = constraints_ ? constraints_->width() : 0;
     const Index releases = releases_ ? releases_->width() : 0;
-    const bool has_probe = needs_probe();
+    // The variances bound η for nothing, but too loosely for the tolerances of corrections.
+    const bool has_probe = needs_check() && (need_ != Need::moments || plan_.groups);
     const Index width = means + constraints + releases + (has_probe ? 1 : 0);
-    if (width == 0 || size == 0) return {};
+    if (width == 0 || size == 0) return;
     if (width > 2) require_columns(width);
 
-    const Columns block(size, width);
-    if (means > 0) copy_columns(definition_.linear, engine_.mean_ = block.middle(0, means), tasks_);
-    copy_columns({}, block.middle(means, constraints + releases), tasks_);
-    if (constraints_)
-      constraints_->write_rows(solved_constraints_ = block.middle(means, constraints));
-    if (releases_)
-      releases_->write_rows(solved_releases_ = block.middle(means + constraints, releases));
-    if (has_probe) write_probe(scales_, block.column(width - 1), tasks_);
-    factor_->solve(block, tasks_);
-    return has_probe ? check(block.column(width - 1)) : Refusal();
+    sides_ = Columns(size, width);
+    if (means > 0) engine_.mean_ = sides_.middle(0, means);
+    if (constraints_) solved_constraints_ = sides_.middle(means, constraints);
+    if (releases_) solved_releases_ = sides_.middle(means + constraints, releases);
+    if (has_probe) probe_ = sides_.middle(width - 1, 1);
+  }
+
+  void write_sides() {
+    if (!engine_.mean_.is_zero()) copy_columns(definition_.linear, engine_.mean_, tasks_);
+    const auto write_rows = [&](const std::optional<Correction>& rows, const Columns& columns) {
+      if (columns.is_zero()) return;
+      copy_columns({}, columns, tasks_);
+      rows->write_rows(columns);
+    };
+    write_rows(constraints_, solved_constraints_);
+    write_rows(releases_, solved_releases_);
+    if (!probe_.is_zero()) write_probe(scales_, probe_.data, tasks_);
+  }
+
+  Refusal solve_and_check() {
+    if (need_ == Need::moments) {
+      variances_.resize(definition_.free_size());
+      factor_->inverse_diagonal(variances_, tasks_, sides_);
+    } else if (!sides_.is_zero()) {
+      factor_->correlate(sides_, tasks_);
+    }
+    return needs_check() && definition_.free_size() > 0 ? check() : Refusal();
   }
 
   void require_columns(Index width) const {
@@ -224,11 +252,17 @@ class Engine::Builder {
   }
 
   /// Estimates the error of the factor. If Λ̃ is singular, adds pins where that is allowed.
-  Refusal check(const double* solved_probe) {
-    engine_.error_bound_ = screen(scales_, solved_probe, tasks_);
-    if (engine_.error_bound_ <= clear_screen) return {};
+  Refusal check() {
+    if (probe_.is_zero()) {
+      const auto variance = [&](Node i) { return variances_[i]; };
+      engine_.error_bound_ = std::min(trace_bound(scales_, variance, tasks_), engine_.error_bound_);
+      if (engine_.error_bound_ <= trusted_error) return {};
+    } else {
+      engine_.error_bound_ = screen(scales_, probe_.data, tasks_);
+      if (engine_.error_bound_ <= clear_screen) return {};
+    }
     const auto solve = [&](const MatrixSpan& columns) { factor_->solve(columns, tasks_); };
-    ErrorEstimate estimate = estimate_error(scales_, solve, solved_probe, tasks_);
+    ErrorEstimate estimate = estimate_error(scales_, solve, probe_.data, tasks_);
     engine_.error_bound_ = estimate.value;
     const auto holds = [&](const SparseMatrix& matrix) {
       return is_accurate(estimate, matrix, scales_, solve, tasks_);
@@ -286,7 +320,7 @@ class Engine::Builder {
 
   Refusal add_free_directions(const SparseMatrix& directions) {
     if (directions.columns() == 0) return {};
-    if (need_ == Need::proper) return error_along_column(Cause::singular, directions, 0);
+    if (need_ != Need::any) return error_along_column(Cause::singular, directions, 0);
     engine_.free_directions_ = side_by_side(engine_.free_directions_, directions, tasks_);
     return {};
   }
@@ -376,8 +410,12 @@ class Engine::Builder {
   Buffer<double> scales_;
   std::optional<Correction> constraints_;
   std::optional<Correction> releases_;
+  SparseMatrix altered_;
+  Columns sides_;  ///< The mean and the next three, side by side.
   Columns solved_constraints_;
   Columns solved_releases_;
+  Columns probe_;
+  Buffer<double> variances_;  ///< Of Λ̃⁻¹, for Need::moments.
 };
 
 Engine::Refusal Engine::build(std::shared_ptr<Factor> factor, Need need, Tasks& tasks) {

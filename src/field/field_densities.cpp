@@ -20,7 +20,7 @@ constexpr double support_tolerance = 1e-8;
 /// The engine of a field that is proper, or whose free directions were all declared.
 const Engine& engine_with_density(const FieldState& state, Tasks& tasks) {
   const Engine& engine =
-      state.engine(state.definition().null_space ? Need::any : Need::proper, tasks);
+      state.summary_engine(state.definition().null_space ? Need::any : Need::proper, tasks);
   engine.require_declared();
   return engine;
 }
@@ -162,7 +162,7 @@ double Field::kl_divergence(const Field& other, const Progress& progress) const 
 
 Index Field::rank(const Progress& progress) const {
   Tasks tasks(options(), &progress);
-  return state_->engine(Need::any, tasks).rank();
+  return state_->summary_engine(Need::any, tasks).rank();
 }
 
 SparseView Field::null_space_view(const Progress& progress) const {
@@ -173,7 +173,7 @@ SparseView Field::null_space_view(const Progress& progress) const {
 
 double Field::error_estimate(const Progress& progress) const {
   Tasks tasks(options(), &progress);
-  return state_->engine(Need::any, tasks).error_estimate(tasks);
+  return state_->summary_engine(Need::any, tasks).error_estimate(tasks);
 }
 
 }  // namespace gmrf

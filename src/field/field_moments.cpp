@@ -86,11 +86,21 @@ void Field::means_into(const MatrixSpan& result, const Progress& progress) const
   prepare_result(result, size(), channels());
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
-  const Engine& engine = state_->engine(Need::proper, tasks);
+  const Engine& engine = state_->summary_engine(Need::proper, tasks);
   copy_columns(engine.mean(), free_rows(definition, result), tasks);
   spread(definition, result, tasks);
   add_channels(engine.centre(), result, tasks);
   check_overflow(result, "the mean of node {}", tasks);
+}
+
+void Field::moments_into(const MatrixSpan& means, const MatrixSpan& variances,
+                         const Progress& progress) const {
+  prepare_result(means, size(), channels());
+  prepare_result(variances, size(), 1);
+  Tasks tasks(options(), &progress);
+  state_->find_moments(tasks);
+  means_into(means, progress);
+  variances_into(variances, progress);
 }
 
 void Field::means_into(const SparseView& rows, const MatrixSpan& result,
@@ -158,7 +168,7 @@ void Field::variances_into(const MatrixSpan& result, const Progress& progress) c
   prepare_result(result, size(), 1);
   Tasks tasks(options(), &progress);
   const Definition& definition = state_->definition();
-  state_->engine(Need::proper, tasks)
+  state_->summary_engine(Need::proper, tasks)
       .variances({result.data, result.data + definition.free_size()}, tasks);
   spread(definition, result, tasks);
   check_overflow(result, "the variance of node {}", tasks);

@@ -64,6 +64,8 @@ const std::shared_ptr<const Structure>& FieldState::structure(Tasks& tasks) cons
 }
 
 const Engine& FieldState::engine(Engine::Need need, Tasks& tasks) const {
+  if (const auto* found = for_moments_.peek(); found != nullptr && (*found)->has_whole_factor())
+    return **found;
   const auto& updated = updated_.get([&]() -> std::shared_ptr<const Engine> {
     const Shortcut way = take_shortcut();
     return way.engine ? way.engine->updated(definition_, way.observations, tasks) : nullptr;
@@ -71,10 +73,24 @@ const Engine& FieldState::engine(Engine::Need need, Tasks& tasks) const {
   return updated ? *updated : factored_engine(need, tasks);
 }
 
+void FieldState::find_moments(Tasks& tasks) const {
+  if (factored_.peek() != nullptr || shortcut().engine) return;
+  for_moments_.get([&] {
+    auto factor = std::make_shared<Factor>(structure(tasks), definition_.options, Keep::top);
+    return std::make_shared<const Engine>(definition_, std::move(factor), Engine::Need::moments,
+                                          tasks);
+  });
+}
+
+const Engine& FieldState::summary_engine(Engine::Need need, Tasks& tasks) const {
+  const auto* found = for_moments_.peek();
+  return found != nullptr ? **found : engine(need, tasks);
+}
+
 const Engine& FieldState::factored_engine(Engine::Need need, Tasks& tasks) const {
   const Engine& engine = *factored_.get([&] {
     take_shortcut();  // So that an earlier field's factor is not held beside this one.
-    auto factor = std::make_shared<Factor>(structure(tasks), definition_.options);
+    auto factor = std::make_shared<Factor>(structure(tasks), definition_.options, Keep::what_fits);
     return std::make_shared<const Engine>(definition_, std::move(factor), need, tasks);
   });
   if (need == Engine::Need::proper) engine.require_proper();

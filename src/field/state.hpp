@@ -36,6 +36,12 @@ class FieldState {
   /// which questions had been put to an earlier field.
   [[nodiscard]] const Engine& factored_engine(Engine::Need need, Tasks& tasks) const;
 
+  /// Makes the engine that moments() needs, unless one is at hand. It may keep only the top of L.
+  void find_moments(Tasks& tasks) const;
+
+  /// That engine if there is one, for questions that it answers without a sweep. Else engine().
+  [[nodiscard]] const Engine& summary_engine(Engine::Need need, Tasks& tasks) const;
+
  private:
   /// An earlier field's engine, and the observations that lead from it to this definition.
   struct Shortcut {
@@ -51,6 +57,7 @@ class FieldState {
   std::shared_ptr<const Lazy<std::shared_ptr<const Structure>>> structure_;
   Lazy<std::shared_ptr<const Engine>> factored_;
   Lazy<std::shared_ptr<const Engine>> updated_;  ///< Null if the shortcut is absent or unsafe.
+  Lazy<std::shared_ptr<const Engine>> for_moments_;
   Lazy<std::shared_ptr<const FieldState>> summed_;
   mutable Mutex shortcut_mutex_;
   mutable Shortcut shortcut_;  ///< Dropped once tried, or once `factored_` is made.

@@ -40,7 +40,7 @@ Posterior::Posterior(const Levels& image, const HoleAnalysis& analysis,
       missing_(missing),
       noise_(noise),
       tasks_(tasks),
-      factor_(analysis.structure, options) {
+      factor_(analysis.structure, options, Keep::what_fits) {
   require_memory(formatted("filling {} pixels", holes_.size()),
                  2.0 * sizeof(double) * holes_.size() * image.channels, options);
   precision_.pattern = analysed_pattern(*analysis.structure);
@@ -78,13 +78,16 @@ void Posterior::add_measurements() {
 
 void Posterior::solve(const PixelPrior& prior) {
   const std::span<const Box> patches = holes_.patches();
-  tasks_.for_ranges(std::ssize(patches), patches_per_task, [&](Index begin, Index end) {
-    assemble_patches(prior, image_, holes_, patches.subspan(begin, end - begin),
-                     {reach_, precision_, means_});
-  });
-  if (noise_ > 0) add_measurements();
-  factor_.refactor(precision_, tasks_);
-  factor_.solve(means_, tasks_);
+  const auto assemble = [&] {
+    tasks_.for_ranges(std::ssize(patches), patches_per_task, [&](Index begin, Index end) {
+      assemble_patches(prior, image_, holes_, patches.subspan(begin, end - begin),
+                       {reach_, precision_, means_});
+    });
+    if (noise_ > 0) add_measurements();
+  };
+  const FirstSolve first{means_, assemble};
+  factor_.refactor(precision_, tasks_, &first);
+  factor_.correlate(means_, tasks_);
 }
 
 double Posterior::condition(PixelPrior prior, double weight) {

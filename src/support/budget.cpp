@@ -57,6 +57,11 @@ double resident_bytes() {
 
 }  // namespace
 
+// GCC does not see that the destructor takes the thread's pointer back.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
+#endif
 MemoryBudget::MemoryBudget(const Options& options, Covers covers)
     : outer_(current_budget),
       covers_(covers),
@@ -64,6 +69,7 @@ MemoryBudget::MemoryBudget(const Options& options, Covers covers)
       charged_(covers == Covers::process ? resident_bytes() : 0) {
   if (outer_ == nullptr || outer_->limit_ != limit_) current_budget = this;
 }
+#pragma GCC diagnostic pop
 
 MemoryBudget::~MemoryBudget() {
   if (current_budget == this) current_budget = outer_;

@@ -10,7 +10,9 @@ struct Answers {
   Eigen::VectorXd mean;
   Eigen::VectorXd variances;
 
-  explicit Answers(const Field& field) : mean(field.mean()), variances(field.variances()) {}
+  explicit Answers(const Field& field) : mean(field.size()), variances(field.size()) {
+    field.moments_into(mean, variances);
+  }
 };
 
 Field make_field(const Request& request) {
@@ -82,7 +84,7 @@ void update(const Request& request) {
   };
   observe("again", [&] { return make_field(request); });
   const Field answered = make_field(request);
-  const Answers before(answered);
+  (void)answered.variances();  // Unlike moments(), this keeps the whole factor.
   observe("update", [&] { return Field(answered); });
 }
 

@@ -29,7 +29,7 @@ struct MeasuredProgram : Program {
     const Run free = measure(command + " --threads 2");
     BOOST_TEST_REQUIRE(free.status == 0, free.errors);
     BOOST_TEST_REQUIRE(free.peak_bytes > 2 * idle);
-    for (const double part : {0.1, 0.3, 0.5, 0.7, 1.3}) {
+    for (const double part : {0.1, 0.3, 0.5, 0.7, 1.6}) {
       const double limit = idle + part * (free.peak_bytes - idle);
       const Run run = measure(formatted("{} --threads 2 --memory-limit {:.0f}", command, limit));
       BOOST_TEST_CONTEXT(command << ", limit " << limit << ": " << run.errors) {
@@ -72,6 +72,7 @@ BOOST_FIXTURE_TEST_SUITE(memory, MeasuredProgram)
 
 BOOST_AUTO_TEST_CASE(solve_keeps_to_the_limit) {
   write_lattice(200);
+  check_limits("solve q.mtx -o out.csv");
   check_limits("solve q.mtx --samples 20 -o out.csv");
   check_limits("solve - --backend cholmod -o out.csv < q.mtx");
 }

@@ -208,6 +208,7 @@ BOOST_AUTO_TEST_CASE(fields_are_right_or_refused) {
     all.asked += 1;
     benign.asked += is_benign ? 1 : 0;
     try {
+      if (trial % 2 == 1) (void)field.moments();  // Its own checks then decide.
       check_moments(moments_of(field, problem.design), *exact, problem);
     } catch (const NotPositiveDefinite&) {
       all.refused += 1;

@@ -131,6 +131,9 @@ gmrf_status gmrf_field_size(const gmrf_field* field, int64_t* result);
 gmrf_status gmrf_field_mean(const gmrf_field* field, double* result);
 gmrf_status gmrf_field_variances(const gmrf_field* field, double* result);
 
+/* Both together, in much less memory. Samples and covariances would then factor again. */
+gmrf_status gmrf_field_moments(const gmrf_field* field, double* mean, double* variances);
+
 /* Writes the covariance of first[k] and second[k] for each k. Any pairs may be asked for. */
 gmrf_status gmrf_field_covariances(const gmrf_field* field, int64_t count, const void* first,
                                    const void* second, double* result);

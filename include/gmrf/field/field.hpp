@@ -132,6 +132,20 @@ class GMRF_API Field {
     return result;
   }
 
+  struct Moments {
+    Eigen::MatrixXd means;  ///< A column for each channel.
+    Eigen::VectorXd variances;
+  };
+
+  /// means() and variances() together, in much less memory: of a large factor only the top is
+  /// kept. The determinant and densities then need no more factoring, but samples and covariances
+  /// do, so for those ask means() and variances() instead.
+  [[nodiscard]] Moments moments(const Progress& progress = {}) const {
+    Moments result{Eigen::MatrixXd(size(), channels()), Eigen::VectorXd(size())};
+    moments_into(result.means, result.variances, progress);
+    return result;
+  }
+
   /// The mean of Ax. The field may be singular if no row of A sees a free direction.
   [[nodiscard]] Eigen::MatrixXd means(const SparseView& rows, const Progress& progress = {}) const {
     Eigen::MatrixXd result(rows.rows, channels());
@@ -254,6 +268,8 @@ class GMRF_API Field {
   // The same questions for callers that bring their own storage, of the sizes above.
 
   void means_into(const MatrixSpan& result, const Progress& progress = {}) const;
+  void moments_into(const MatrixSpan& means, const MatrixSpan& variances,
+                    const Progress& progress = {}) const;
   void means_into(const SparseView& rows, const MatrixSpan& result,
                   const Progress& progress = {}) const;
   void sample_into(std::uint64_t seed, const MatrixSpan& result,

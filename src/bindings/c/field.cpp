@@ -101,6 +101,12 @@ gmrf_status gmrf_field_variances(const gmrf_field* field, double* result) {
       field, [&](const gmrf_field& self) { self.field.variances_into(by_node(self, result)); });
 }
 
+gmrf_status gmrf_field_moments(const gmrf_field* field, double* mean, double* variances) {
+  return with_handle(field, [&](const gmrf_field& self) {
+    self.field.moments_into(by_node(self, mean), by_node(self, variances));
+  });
+}
+
 gmrf_status gmrf_field_covariances(const gmrf_field* field, int64_t count, const void* first,
                                    const void* second, double* result) {
   return with_handle(field, [&](const gmrf_field& self) {

@@ -2,6 +2,7 @@
 // for another thread's factorisation, whose progress callback needs the GIL.
 #include "gmrf/field/field.hpp"
 
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/python/bindings.hpp"
@@ -134,6 +135,11 @@ Floats variances(const Field& self, const MaybeMatrix& rows, const MaybeProgress
   }));
 }
 
+std::pair<Floats, Floats> moments(const Field& self, const MaybeProgress& callback) {
+  Field::Moments both = ask(&Field::moments, self, callback);
+  return {by_channel(std::move(both.means)), to_vector(std::move(both.variances))};
+}
+
 Floats sample(const Field& self, Index count, std::uint64_t seed, const MaybeProgress& callback) {
   return as_draws(ask(&Field::sample, self, callback, count, seed), self);
 }
@@ -250,6 +256,9 @@ void bind_questions(Class& type) {
            "The mean of x, or of rows @ x; with a column for each channel, if there are several.")
       .def("variances", variances, optional("rows"), nb::kw_only(), progress,
            "The variance of each element of x, or of rows @ x.")
+      .def("moments", moments, nb::kw_only(), progress,
+           "mean() and variances() together, in much less memory.\n\n"
+           "Only the top of a large factor is kept, so samples and covariances would factor again.")
       .def("sample", sample, "count"_a, "seed"_a, nb::kw_only(), progress,
            "Independent draws, with the axes (draw, node) or (draw, node, channel).\n\n"
            "They depend on the seed, but not on the thread count.")

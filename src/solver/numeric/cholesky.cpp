@@ -14,17 +14,14 @@ namespace {
 /// An inverse is refused above this η. Singular matrices lie above 1.
 constexpr double most_inverse_error = 0.1;
 
-/// Refuses the variances of a singular matrix. ε Σ D_ii Σ_ii is a bound on η that costs no solve,
-/// and only if it is large is η itself estimated.
+/// Refuses the variances of a singular matrix. Only if their bound on η is large is η estimated.
 void check_variances(const Factor& factor, std::span<const double> diagonal,
                      FunctionRef<double(Node)> variance, Tasks& tasks) {
   const Pattern& pattern = *factor.structure()->pattern;
-  const auto weight = [&](Index i) { return diagonal[i] * pattern.column(i).size(); };
-  const double trace =
-      sum_over(pattern.rows, tasks, [&](Index i) { return weight(i) * variance(i); });
-  if (epsilon * trace <= most_inverse_error) return;
   Buffer<double> scales(pattern.rows);
-  for (Node i = 0; i < pattern.rows; ++i) scales[i] = std::sqrt(weight(i));
+  for (Node i = 0; i < pattern.rows; ++i)
+    scales[i] = std::sqrt(diagonal[i] * pattern.column(i).size());
+  if (trace_bound(scales, variance, tasks) <= most_inverse_error) return;
   const auto solve = [&](const MatrixSpan& columns) { factor.solve(columns, tasks); };
   const ErrorEstimate estimate = estimate_error(scales, solve, nullptr, tasks);
   if (estimate.value > most_inverse_error) {

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::uint64_t probe_seed = 0x70726f6265;
 constexpr Index measured_nodes = 4;
-/// A mean is left as it is if a bound on its error is below this many standard deviations.
-constexpr double trusted_mean_error = 1e-4;
 
 double scaled_norm(std::span<const double> scales, const double* vector, Tasks& tasks) {
   return std::sqrt(sum_over(std::ssize(scales), tasks, [&](Index i) {
@@ -53,6 +51,13 @@ double dominance_bound(const SparseMatrix& matrix, Tasks& tasks) {
     worst[begin / rows_per_task] = ratio;
   });
   return epsilon * std::ranges::max(worst);
+}
+
+double trace_bound(std::span<const double> scales, FunctionRef<double(Node)> variance,
+                   Tasks& tasks) {
+  return epsilon * sum_over(std::ssize(scales), tasks, [&](Index i) {
+           return scales[i] * scales[i] * std::abs(variance(static_cast<Node>(i)));
+         });
 }
 
 Buffer<double> rounding_scales(const SparseMatrix& matrix, Tasks& tasks) {

@@ -13,6 +13,8 @@ namespace gmrf {
 constexpr double four_digits = 1e-4;
 /// An η below this is accepted. From here to 1 the error is measured, and above 1 nothing holds.
 constexpr double trusted_error = 1e-3;
+/// A mean is left as it is if a bound on its error is below this many standard deviations.
+constexpr double trusted_mean_error = 1e-4;
 /// If screen() is below this, η is not estimated further. A singular matrix has an η of about 8 or
 /// more, and passes by chance about once in 10⁷.
 constexpr double clear_screen = 1e-6;
@@ -22,6 +24,11 @@ using ApplyCovariance = FunctionRef<void(const MatrixSpan&)>;
 
 /// Gershgorin's bound on η; infinite unless the matrix is strictly diagonally dominant.
 [[nodiscard]] double dominance_bound(const SparseMatrix& matrix, Tasks& tasks);
+
+/// The bound ε Σ D_ii Σ_ii on η, which costs no solve once the variances are known. `scales` is
+/// the diagonal of D^½.
+[[nodiscard]] double trace_bound(std::span<const double> scales, FunctionRef<double(Node)> variance,
+                                 Tasks& tasks);
 
 /// The diagonal of D^½.
 [[nodiscard]] Buffer<double> rounding_scales(const SparseMatrix& matrix, Tasks& tasks);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "solver/numeric/sweep.hpp"
+#include "solver/numeric/substitution.hpp"
 #include "solver/suitesparse/cholmod_factor.hpp"
 #include "solver/symbolic/memory_plan.hpp"
 
@@ -15,19 +15,10 @@ namespace {
 
 /// Gaps between blocks can make the workspace need more than its blocks come to. What is never
 /// touched costs nothing, so it is reserved generously.
-Index workspace_chunk(const Structure& structure, const Options& options) {
+Index workspace_chunk(const Structure& structure, const StoragePlan& plan, const Options& options) {
   constexpr Index smallest = 4096;
-  return 2 * workspace_size(structure, usable_threads(options.threads)) + smallest;
-}
-
-Buffer<double> allocate_factor(const Structure& structure, const Options& options) {
-  const MemoryBudget budget(options);
-  count_kept_memory(input_bytes(structure));
-  const double peak = peak_bytes(structure, options.backend, usable_threads(options.threads));
-  require_memory("the factorisation", peak - input_bytes(structure));
-  Buffer<double> entries(structure.factor_size + dense::overread);
-  std::fill_n(entries.end() - dense::overread, dense::overread, 0.0);
-  return entries;
+  const int threads = usable_threads(options.threads);
+  return 2 * (workspace_size(structure, threads) + threads * plan.largest_subtree) + smallest;
 }
 
 /// Copies one column of CHOLMOD's factor. Rows that only one of the two layouts has are zeros.
@@ -52,29 +43,38 @@ void copy_column(const Structure& structure, Node column, std::span<const std::i
   }
 }
 
-/// visit(position, 1/L_jj) for the pivots of one branch.
+/// visit(position, 1/L_jj) for the pivots of the front whose columns are `columns`.
 template <class Visitor>
-void for_each_pivot(const Structure& structure, const Branch& branch, const double* entries,
-                    const Visitor& visit) {
-  for (Node s = branch.begin; s < branch.end; ++s) {
-    const Supernode& supernode = structure.supernodes[s];
-    for (Node j = 0; j < supernode.pivots; ++j) {
-      visit(supernode.first + j,
-            entries[supernode.columns + dense::Front::offset(supernode.pivots, j, j)]);
-    }
-  }
+void for_each_pivot_of(const Supernode& supernode, const double* columns, const Visitor& visit) {
+  for (Node j = 0; j < supernode.pivots; ++j)
+    visit(supernode.first + j, columns[dense::Front::offset(supernode.pivots, j, j)]);
 }
 
 }  // namespace
 
-Factor::Factor(std::shared_ptr<const Structure> structure, const Options& options)
-    : structure_(std::move(structure)),
-      backend_(options.backend),
-      entries_(allocate_factor(*structure_, options)),
-      workspace_(workspace_chunk(*structure_, options)) {}
+Factor::Factor(const std::shared_ptr<const Structure>& structure, const Options& options, Keep keep)
+    : Factor(structure, options, plan_storage(*structure, keep, options)) {}
 
-bool Factor::factorise(std::span<const double> values, Tasks& tasks) {
+Factor::Factor(std::shared_ptr<const Structure> structure, const Options& options, StoragePlan plan)
+    : structure_(std::move(structure)),
+      plan_(std::move(plan)),
+      backend_(options.backend),
+      workspace_(workspace_chunk(*structure_, plan_, options)) {
+  const MemoryBudget budget(options);
+  entries_.resize(plan_.kept_size + dense::overread);
+  std::fill_n(entries_.end() - dense::overread, dense::overread, 0.0);
+  if (!is_whole()) inverse_pivots_.resize(structure_->size());
+}
+
+bool Factor::factorise(std::span<const double> values, Tasks& tasks, const FirstSolve* first) {
   const Structure& structure = *structure_;
+  if (first != nullptr &&
+      (backend_ == Backend::cholmod || first->columns.columns > sides_per_sweep)) {
+    first->write();
+    if (!factorise(values, tasks)) return false;
+    solve_forward(first->columns, tasks);
+    return true;
+  }
   if (backend_ == Backend::cholmod && structure.size() > 0) {
     tasks.begin(Phase::factor, 0);
     flushes_ = true;
@@ -88,15 +88,17 @@ bool Factor::factorise(std::span<const double> values, Tasks& tasks) {
     }
     // CHOLMOD stops at a bad pivot. Finding its direction takes the factor of the other nodes.
   }
-  return factorise(StoredValues{values.data(), structure.sources.data()}, tasks);
+  matrix_ = {values.data(), structure.sources.data()};
+  return factorise_natively(true, nullptr, first, tasks);
 }
 
-void Factor::refactor(const SparseMatrix& matrix, Tasks& tasks) {
-  if (!factorise(matrix.values, tasks)) throw_not_positive_definite(*this, matrix, tasks);
+void Factor::refactor(const SparseMatrix& matrix, Tasks& tasks, const FirstSolve* first) {
+  if (!factorise(matrix.values, tasks, first)) throw_not_positive_definite(*this, matrix, tasks);
 }
 
 bool Factor::factorise(const StoredValues& matrix, Tasks& tasks) {
-  return factorise_natively(matrix, true, nullptr, tasks);
+  matrix_ = matrix;
+  return factorise_natively(true, nullptr, nullptr, tasks);
 }
 
 // The nodes that are left have no pivots to show their scale, so the entries must.
@@ -104,44 +106,78 @@ bool Factor::factorise_in_part(std::span<const double> values, RootVisitor visit
                                Tasks& tasks) {
   const bool may_flush = std::ranges::all_of(
       values, [](double value) { return value == 0 || dense::is_moderate(std::abs(value)); });
-  return factorise_natively({values.data(), structure_->sources.data()}, may_flush, &visit_root,
-                            tasks);
+  matrix_ = {values.data(), structure_->sources.data()};
+  return factorise_natively(may_flush, &visit_root, nullptr, tasks);
+}
+
+dense::Pivots Factor::factor_front(const Visit& visit) const {
+  const Supernode& supernode = visit.supernode;
+  const dense::Entries entries{.values = matrix_.values,
+                               .sources = matrix_.sources + supernode.first_entry,
+                               .targets = structure_->targets.data() + supernode.first_entry,
+                               .count = supernode.entry_count,
+                               .shift = matrix_.shift.empty() ? nullptr : matrix_.shift.data(),
+                               .shift_step = matrix_.shift.size() > 1 ? 1 : 0,
+                               .nodes = &structure_->order[supernode.first]};
+  return dense::factor_front(visit.front, entries, visit.children, visit.team);
 }
 
 // The kernel checks each pivot anyway, so it is cheaper to start again on the rare matrix with an
 // extreme one than to inspect every matrix first.
-bool Factor::factorise_natively(const StoredValues& matrix, bool may_flush,
-                                const RootVisitor* visit_root, Tasks& tasks) {
-  const Structure& structure = *structure_;
-  tasks.begin(Phase::factor, structure.seconds);
+bool Factor::factorise_natively(bool may_flush, const RootVisitor* visit_root,
+                                const FirstSolve* first, Tasks& tasks) {
+  if (first != nullptr) first->write();
+  tasks.begin(Phase::factor, structure_->seconds);
   std::atomic<bool> are_positive{true};
   std::atomic<bool> are_moderate{true};
   flushes_ = may_flush;
-  Sweep(*this, Sweep::Kind::factor, tasks).up([&](const Visit& visit) {
+  const auto factor = [&](const Visit& visit) {
     if (!are_moderate) return;
-    const Supernode& supernode = visit.supernode;
-    const dense::Entries entries{.values = matrix.values,
-                                 .sources = matrix.sources + supernode.first_entry,
-                                 .targets = structure.targets.data() + supernode.first_entry,
-                                 .count = supernode.entry_count,
-                                 .shift = matrix.shift.empty() ? nullptr : matrix.shift.data(),
-                                 .shift_step = matrix.shift.size() > 1 ? 1 : 0,
-                                 .nodes = &structure.order[supernode.first]};
-    const dense::Pivots pivots =
-        dense::factor_front(visit.front, entries, visit.children, visit.team);
+    const dense::Pivots pivots = factor_front(visit);
     if (!pivots.are_positive) are_positive = false;
     if (!pivots.are_moderate && may_flush) are_moderate = false;
-    if (visit_root != nullptr && supernode.parent < 0)
+    if (visit_root != nullptr && visit.supernode.parent < 0)
       (*visit_root)(visit.index, visit.front.update);
-  });
-  return are_moderate ? are_positive.load() : factorise_natively(matrix, false, visit_root, tasks);
+    if (is_whole()) return;
+    for_each_pivot_of(visit.supernode, visit.front.diagonal.data,
+                      [&](Node at, double inverse) { inverse_pivots_[at] = inverse; });
+  };
+  if (Sweep factoring(*this, Sweep::Kind::factor, tasks); first == nullptr) {
+    factoring.up(factor);
+  } else {
+    Sweep solving(*this, Sweep::Kind::solve, tasks, first->columns.columns);
+    const auto solve = [&](const Visit& visit) {
+      if (are_moderate) Substitute<Substitution::forward>{*structure_, first->columns}(visit);
+    };
+    Sweep::climb({{factoring, factoring.upward(factor)}, {solving, solving.upward(solve)}});
+  }
+  return are_moderate ? are_positive.load() : factorise_natively(false, visit_root, first, tasks);
+}
+
+void Factor::factor_again(Index root, double* columns, Tasks& tasks) const {
+  const auto factor = [&](const Visit& visit) { static_cast<void>(factor_front(visit)); };
+  Sweep sweep(*this, Sweep::Kind::factor, tasks);
+  sweep.climb_subtree(root, columns, sweep.upward(factor));
+}
+
+template <class Visitor>
+void Factor::for_each_pivot(const Branch& branch, const Visitor& visit) const {
+  for (Node s = branch.begin; s < branch.end; ++s) {
+    const Supernode& supernode = structure_->supernodes[s];
+    if (is_whole()) {
+      for_each_pivot_of(supernode, entries_.data() + supernode.columns, visit);
+      continue;
+    }
+    for (Node at = supernode.first; at < supernode.first + supernode.pivots; ++at)
+      visit(at, inverse_pivots_[at]);
+  }
 }
 
 Buffer<double> Factor::pivots(Tasks& tasks) const {
   const Structure& structure = *structure_;
   Buffer<double> result(structure.size());
   tasks.for_each(std::ssize(structure.branches), [&](Index b) {
-    for_each_pivot(structure, structure.branches[b], entries_.data(), [&](Node at, double inverse) {
+    for_each_pivot(structure.branches[b], [&](Node at, double inverse) {
       result[structure.order[at]] = inverse > 0 ? 1 / (inverse * inverse) : 0;
     });
   });
@@ -157,7 +193,7 @@ double Factor::log_determinant(Tasks& tasks) const {
   tasks.for_each(std::ssize(structure.branches), [&](Index b) {
     double sum = 0;
     double product = 1;
-    for_each_pivot(structure, structure.branches[b], entries_.data(), [&](Node, double inverse) {
+    for_each_pivot(structure.branches[b], [&](Node, double inverse) {
       if (inverse > 0) product *= inverse;
       if (product > safe || product < 1 / safe) sum -= std::log(std::exchange(product, 1));
     });

@@ -1,21 +1,27 @@
 // Σ = Λ⁻¹ streams down the tree a front at a time; only the entries asked for are kept.
 #include <numeric>
 
-#include "solver/numeric/sweep.hpp"
+#include "solver/numeric/substitution.hpp"
 #include "sparse/columns.hpp"
 
 namespace gmrf {
 namespace {
 
 /// read(visit) for each front, or each on `paths`. Its scratch has Σ's columns, laid out as L's.
+/// Any `columns` get their backward substitution in the same pass.
 template <class Read>
 void invert(const Factor& factor, Workspace& workspace, const Paths* paths, Tasks& tasks,
-            const Read& read) {
+            const Read& read, const MatrixSpan& columns = {}) {
   tasks.begin(Phase::variances, factor.structure()->seconds);
-  Sweep(factor, Sweep::Kind::invert, tasks, 0, paths).down([&](const Visit& visit) {
+  const auto work = [&](const Visit& visit) {
     dense::invert_front(visit.front, visit.children, visit.scratch, workspace, visit.team);
     read(visit);
-  });
+  };
+  Sweep inverting(factor, Sweep::Kind::invert, tasks, 0, paths);
+  if (columns.data == nullptr) return inverting.down(work);
+  Sweep solving(factor, Sweep::Kind::solve, tasks, columns.columns);
+  const Substitute<Substitution::backward> substitute{*factor.structure(), columns};
+  Sweep::descend({{solving, solving.downward(substitute)}, {inverting, inverting.downward(work)}});
 }
 
 Buffer<std::uint32_t> entries_in_factor(const Structure& structure, Tasks& tasks) {
@@ -40,15 +46,21 @@ Buffer<std::uint32_t> entries_in_factor(const Structure& structure, Tasks& tasks
 
 }  // namespace
 
-void Factor::inverse_diagonal(std::span<double> result, Tasks& tasks) const {
+void Factor::inverse_diagonal(std::span<double> result, Tasks& tasks,
+                              const MatrixSpan& half_solved) const {
+  if (half_solved.columns > sides_per_sweep) {
+    correlate(half_solved, tasks);
+    return inverse_diagonal(result, tasks);
+  }
   const Node* order = structure_->order.data();
-  invert(*this, workspace_, nullptr, tasks, [&](const Visit& visit) {
+  const auto read = [&](const Visit& visit) {
     const Supernode& supernode = visit.supernode;
     for (Node j = 0; j < supernode.pivots; ++j) {
       result[order[supernode.first + j]] =
           visit.scratch[dense::Front::offset(supernode.pivots, j, j)];
     }
-  });
+  };
+  invert(*this, workspace_, nullptr, tasks, read, half_solved);
 }
 
 void Factor::inverse_fronts(const Paths& paths, FunctionRef<void(Node, const dense::Front&)> read,

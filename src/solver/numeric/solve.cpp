@@ -1,12 +1,10 @@
 // Solves with the factor.
 #include <algorithm>
 
-#include "solver/numeric/sweep.hpp"
+#include "solver/numeric/substitution.hpp"
 
 namespace gmrf {
 namespace {
-
-enum class Substitution { forward, backward };
 
 /// Copies the rows of `nodes` into the front's sides, and prefetches as many rows of `later`.
 void load_rows(const MatrixSpan& columns, std::span<const Node> nodes, const Node* later,
@@ -40,27 +38,9 @@ void clear_padding(const dense::Sides& sides, Index pivots) {
   }
 }
 
-/// Each front takes its pivots' rows straight from the caller's matrix and puts them back there, so
-/// nothing is permuted or copied as a whole.
 template <Substitution direction>
 void substitute(const Factor& factor, const MatrixSpan& columns, Tasks& tasks) {
-  const Structure& structure = *factor.structure();
-  const auto work = [&](const Visit& visit) {
-    const Index pivots = visit.front.pivots;
-    const auto nodes = std::span(structure.order).subspan(visit.supernode.first, pivots);
-    const dense::Sides sides{columns.columns, dense::Panels::rectangle(visit.scratch, pivots),
-                             visit.front.update.data};
-    clear_padding(sides, pivots);
-    const Index later = visit.supernode.first + (direction == Substitution::forward ? 32 : -32);
-    load_rows(columns, nodes,
-              &structure.order[std::clamp<Index>(later, 0, structure.size() - pivots)], sides);
-    if constexpr (direction == Substitution::forward) {
-      dense::solve_forward(visit.front, sides, visit.children, visit.team);
-    } else {
-      dense::solve_backward(visit.front, sides, visit.children, visit.team);
-    }
-    store_rows(sides, nodes, columns);
-  };
+  const Substitute<direction> work{*factor.structure(), columns};
   Sweep sweep(factor, Sweep::Kind::solve, tasks, columns.columns);
   if constexpr (direction == Substitution::forward) {
     sweep.up(work);
@@ -84,6 +64,33 @@ void for_each_batch(const Factor& factor, const MatrixSpan& columns, int passes,
 }
 
 }  // namespace
+
+template <Substitution direction>
+void Substitute<direction>::operator()(const Visit& visit) const {
+  const Index pivots = visit.front.pivots;
+  const auto nodes = std::span(structure.order).subspan(visit.supernode.first, pivots);
+  const dense::Sides sides{columns.columns, dense::Panels::rectangle(visit.scratch, pivots),
+                           visit.front.update.data};
+  clear_padding(sides, pivots);
+  const Index later = visit.supernode.first + (direction == Substitution::forward ? 32 : -32);
+  load_rows(columns, nodes,
+            &structure.order[std::clamp<Index>(later, 0, structure.size() - pivots)], sides);
+  if constexpr (direction == Substitution::forward) {
+    dense::solve_forward(visit.front, sides, visit.children, visit.team);
+  } else {
+    dense::solve_backward(visit.front, sides, visit.children, visit.team);
+  }
+  store_rows(sides, nodes, columns);
+}
+
+template struct Substitute<Substitution::forward>;
+template struct Substitute<Substitution::backward>;
+
+void Factor::solve_forward(const MatrixSpan& columns, Tasks& tasks) const {
+  for_each_batch(*this, columns, 1, tasks, [&](const MatrixSpan& batch) {
+    substitute<Substitution::forward>(*this, batch, tasks);
+  });
+}
 
 void Factor::solve(const MatrixSpan& columns, Tasks& tasks) const {
   for_each_batch(*this, columns, 2, tasks, [&](const MatrixSpan& batch) {

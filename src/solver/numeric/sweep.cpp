@@ -18,8 +18,8 @@ constexpr Index cached_factor_size = 1 << 20;
 }  // namespace
 
 Sweep::Sweep(const Factor& factor, Kind kind, Tasks& tasks, Index sides, const Paths* paths)
-    : structure_(*factor.structure_),
-      columns_(const_cast<double*>(factor.entries_.data())),  // Written by Kind::factor alone.
+    : factor_(factor),
+      structure_(*factor.structure_),
       workspace_(factor.workspace_),
       tasks_(tasks),
       kind_(kind),
@@ -30,10 +30,10 @@ Sweep::Sweep(const Factor& factor, Kind kind, Tasks& tasks, Index sides, const P
       prefetches_(structure_.factor_size > cached_factor_size && paths == nullptr),
       flushes_(kind != Kind::solve && factor.flushes_),
       exports_(workspace_, structure_.branches.size() > 1 ? std::ssize(structure_.branches) : 0) {
-  count_kept_memory(input_bytes(structure_) + 1.0 * sizeof(double) * structure_.factor_size);
+  count_kept_memory(input_bytes(structure_) + 1.0 * sizeof(double) * factor.plan_.kept_size);
 }
 
-void Sweep::run_branch(Index b, BranchWork work) {
+void Sweep::run_branch(Index b, double* columns, BranchWork work) {
   const Branch& branch = structure_.branches[b];
   const Index stack = branch.stack_size[slot_kind_] * slot_scale_;
   const Index scratch = kind_ == Kind::invert  ? branch.inversion_scratch
@@ -43,10 +43,8 @@ void Sweep::run_branch(Index b, BranchWork work) {
       workspace_, stack + scratch + Workspace::doubles_for<dense::Child>(branch.most_children));
   std::optional<FlushScope> scope;
   if (flushes_) scope.emplace();
-  work({branch, block.data(), block.data() + stack,
+  work({branch, columns, block.data(), block.data() + stack,
         reinterpret_cast<dense::Child*>(block.data() + stack + scratch)});
-  scope.reset();
-  tasks_.advance(branch.seconds);
 }
 
 void Sweep::reserve_exports(Index b) {
@@ -54,34 +52,70 @@ void Sweep::reserve_exports(Index b) {
   exports_.items()[b] = Workspace::Block(workspace_, size);
 }
 
-void Sweep::climb(BranchWork work) {
-  if (structure_.branches.size() == 1) return run_branch(0, work);
-  const Workspace::Array<Index> counters(workspace_, std::ssize(structure_.branches));
-  tasks_.climb(structure_.branch_parents, counters.items(), [&](Index b) {
-    if (!includes_branch(b)) return;
-    reserve_exports(b);
-    run_branch(b, work);
-    for_each_child(structure_.branches, b, [&](Index child) { exports_.items()[child] = {}; });
-  });
+void Sweep::step_up(Index b, double* columns, BranchWork work) {
+  if (structure_.branches.size() == 1) return run_branch(b, columns, work);
+  reserve_exports(b);
+  run_branch(b, columns, work);
+  for_each_child(structure_.branches, b, [&](Index child) { exports_.items()[child] = {}; });
 }
 
-void Sweep::descend(BranchWork work) {
-  if (structure_.branches.size() == 1) return run_branch(0, work);
-  const auto step = [&](Index b, Spawn spawn) {
-    for_each_child(structure_.branches, b, [&](Index child) {
-      if (includes_branch(child)) reserve_exports(child);
-    });
-    run_branch(b, work);
-    exports_.items()[b] = {};
-    for_each_child(structure_.branches, b, [&](Index child) {
-      if (includes_branch(child)) spawn(child);
+void Sweep::step_down(Index b, double* columns, BranchWork work) {
+  if (structure_.branches.size() == 1) return run_branch(b, columns, work);
+  for_each_child(structure_.branches, b, [&](Index child) {
+    if (includes_branch(child)) reserve_exports(child);
+  });
+  run_branch(b, columns, work);
+  exports_.items()[b] = {};
+}
+
+void Sweep::climb_subtree(Index root, double* columns, BranchWork work) {
+  for (Index b = structure_.branches[root].first_descendant; b <= root; ++b)
+    step_up(b, columns + factor_.plan_.places[b].offset, work);
+}
+
+void Sweep::with_columns(Index b, Index direction, FunctionRef<void(Index, double*)> step) const {
+  const auto& places = factor_.plan_.places;
+  const auto run = [&](Index member, double* storage) {
+    if (!includes_branch(member)) return;
+    step(member, storage + places[member].offset);
+    tasks_.advance(structure_.branches[member].seconds);
+  };
+  // Only Kind::factor writes them.
+  if (places[b].subtree == StoragePlan::kept) run(b, const_cast<double*>(factor_.entries_.data()));
+  if (places[b].subtree != b || !includes_branch(b)) return;
+  const Workspace::Block block(workspace_, factor_.plan_.largest_subtree + dense::overread);
+  if (kind_ != Kind::factor) factor_.factor_again(b, block.data(), tasks_);
+  const Index first = structure_.branches[b].first_descendant;
+  for (Index k = 0; k <= b - first; ++k) run(direction > 0 ? first + k : b - k, block.data());
+}
+
+void Sweep::climb(Stages stages) {
+  const Sweep& lead = stages.begin()->sweep;
+  const auto take_turn = [&](Index turn) {
+    lead.with_columns(turn, 1, [&](Index b, double* columns) {
+      for (const Stage& stage : stages) stage.sweep.step_up(b, columns, stage.work);
     });
   };
-  const Index root = std::ssize(structure_.branches) - 1;
-  if (tasks_.threads() > 1) return tasks_.spawn_from(root, step);
-  for (Index b = root; b >= 0; --b) {
-    if (includes_branch(b)) step(b, [](Index /*child*/) {});
-  }
+  const std::vector<Index>& parents = lead.structure_.branch_parents;
+  if (parents.size() == 1) return take_turn(0);
+  const Workspace::Array<Index> counters(lead.workspace_, std::ssize(parents));
+  lead.tasks_.climb(parents, counters.items(), take_turn);
+}
+
+void Sweep::descend(Stages stages) {
+  const Sweep& lead = stages.begin()->sweep;
+  const auto take_turn = [&](Index turn, Spawn spawn) {
+    lead.with_columns(turn, -1, [&](Index b, double* columns) {
+      for (const Stage& stage : stages) stage.sweep.step_down(b, columns, stage.work);
+    });
+    if (lead.factor_.plan_.places[turn].subtree != StoragePlan::kept) return;
+    for_each_child(lead.structure_.branches, turn, [&](Index child) {
+      if (lead.includes_branch(child)) spawn(child);
+    });
+  };
+  const Index root = std::ssize(lead.structure_.branches) - 1;
+  if (root > 0 && lead.tasks_.threads() > 1) return lead.tasks_.spawn_from(root, take_turn);
+  for (Index b = root; b >= 0; --b) take_turn(b, [](Index /*child*/) {});
 }
 
 }  // namespace gmrf

@@ -2,6 +2,7 @@
 // each front; the order, the threads and the memory are arranged here.
 #pragma once
 
+#include <initializer_list>
 #include <span>
 #include <vector>
 
@@ -67,35 +68,64 @@ class Sweep {
   Sweep(const Factor& factor, Kind kind, Tasks& tasks, Index sides = 0,
         const Paths* paths = nullptr);
 
-  /// work(visit) for each front, after its children.
-  template <class Work>
-  void up(const Work& work) {
-    climb([&](const Room& room) {
-      for (Node s = room.branch.begin; s < room.branch.end; ++s) visit<1>(s, room, work);
-    });
-  }
-
-  /// work(visit) for each front, before its children.
-  template <class Work>
-  void down(const Work& work) {
-    descend([&](const Room& room) {
-      for (Node s = room.branch.end - 1; s >= room.branch.begin; --s) visit<-1>(s, room, work);
-    });
-  }
-
- private:
   /// The memory of a branch while it is being worked on.
   struct Room {
     const Branch& branch;
+    double* columns;  ///< The branch's own.
     double* stack;
     double* scratch;
     dense::Child* children;
   };
   using BranchWork = FunctionRef<void(const Room&)>;
 
-  void climb(BranchWork work);
-  void descend(BranchWork work);
-  void run_branch(Index b, BranchWork work);
+  /// work(visit) for each front of a branch, after its children.
+  template <class Work>
+  [[nodiscard]] auto upward(const Work& work) const {
+    return [this, &work](const Room& room) {
+      for (Node s = room.branch.begin; s < room.branch.end; ++s) visit<1>(s, room, work);
+    };
+  }
+
+  /// work(visit) for each front of a branch, before its children.
+  template <class Work>
+  [[nodiscard]] auto downward(const Work& work) const {
+    return [this, &work](const Room& room) {
+      for (Node s = room.branch.end - 1; s >= room.branch.begin; --s) visit<-1>(s, room, work);
+    };
+  }
+
+  struct Stage {
+    Sweep& sweep;
+    BranchWork work;
+  };
+  using Stages = std::initializer_list<Stage>;
+
+  /// These two run sweeps of one factor, on the same paths, in one pass: each branch goes through
+  /// all the stages while its columns are in cache. A subtree that the factor has dropped is
+  /// factored again first.
+  static void climb(Stages stages);
+  static void descend(Stages stages);
+
+  template <class Work>
+  void up(const Work& work) {
+    climb({{*this, upward(work)}});
+  }
+
+  template <class Work>
+  void down(const Work& work) {
+    descend({{*this, downward(work)}});
+  }
+
+  /// Goes up only the dropped subtree of branch `root`, whose columns are at `columns`.
+  void climb_subtree(Index root, double* columns, BranchWork work);
+
+ private:
+  /// If `b` is kept, step(b, its columns). If it is the root of a dropped subtree, the same for
+  /// each branch of that, in the order of `direction`.
+  void with_columns(Index b, Index direction, FunctionRef<void(Index, double*)> step) const;
+  void step_up(Index b, double* columns, BranchWork work);
+  void step_down(Index b, double* columns, BranchWork work);
+  void run_branch(Index b, double* columns, BranchWork work);
   void reserve_exports(Index b);
   [[nodiscard]] bool includes_branch(Index b) const {
     return paths_ == nullptr || paths_->has_branch(b);
@@ -111,7 +141,7 @@ class Sweep {
   /// Small fronts are read too irregularly for the hardware to see that L, the supernodes and their
   /// pieces are each one long stream, so every front asks for its share of what lies ahead.
   template <Index direction>
-  [[gnu::always_inline]] void prefetch(Index s) const {
+  [[gnu::always_inline]] void prefetch(Index s, const Room& room) const {
     constexpr Index doubles_ahead = 4096;
     constexpr Index supernodes_ahead = 64;
     const Supernode& supernode = structure_.supernodes[s];
@@ -119,8 +149,9 @@ class Sweep {
     const Index window = std::min(size, doubles_ahead);
     const Index begin =
         supernode.columns + direction * doubles_ahead + (direction > 0 ? size - window : 0);
-    const Index end = std::min(begin + window, structure_.factor_size);
-    if (begin >= 0 && begin < end) prefetch_range(columns_ + begin, end - begin);
+    const Index end = std::min(begin + window, room.branch.columns_end);
+    if (begin >= room.branch.columns && begin < end)
+      prefetch_range(room.columns + (begin - room.branch.columns), end - begin);
     const Index far = s + 2 * direction * supernodes_ahead;
     if (far < 0 || far >= std::ssize(structure_.supernodes)) return;
     prefetch_range(&structure_.supernodes[far], 1);
@@ -135,7 +166,7 @@ class Sweep {
   void visit(Node s, const Room& room, const Work& work) const {
     if (paths_ != nullptr && !paths_->has_supernode(s)) return;
     const Supernode& supernode = structure_.supernodes[s];
-    if (prefetches_) prefetch<direction>(s);
+    if (prefetches_) prefetch<direction>(s, room);
     std::size_t count = 0;
     for_each_child(structure_.supernodes, s, [&](Index child) {
       if (paths_ != nullptr && !paths_->has_supernode(child)) return;
@@ -145,14 +176,15 @@ class Sweep {
     work(Visit{s,
                supernode,
                dense::Front::over(supernode.pivots, supernode.boundary(),
-                                  columns_ + supernode.columns, slot_of(s, room)),
+                                  room.columns + (supernode.columns - room.branch.columns),
+                                  slot_of(s, room)),
                {room.children, count},
                room.scratch,
                rows >= fewest_shared_rows_ ? &tasks_ : nullptr});
   }
 
+  const Factor& factor_;
   const Structure& structure_;
-  double* columns_;
   Workspace& workspace_;
   Tasks& tasks_;
   Kind kind_;

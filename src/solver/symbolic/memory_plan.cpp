@@ -111,12 +111,14 @@ void plan_memory(Structure& structure, Tasks& tasks) {
     structure.flops += own.flops;
   }
   tasks.for_each(count, [&](Index b) {
-    Index next = totals[b].columns;
-    for (Node s = structure.branches[b].begin; s < structure.branches[b].end; ++s) {
+    Branch& branch = structure.branches[b];
+    Index next = branch.columns = totals[b].columns;
+    for (Node s = branch.begin; s < branch.end; ++s) {
       Supernode& supernode = structure.supernodes[s];
       supernode.columns = next;
       next += dense::Front::columns_size(supernode.pivots, supernode.boundary());
     }
+    branch.columns_end = next;
   });
 }
 

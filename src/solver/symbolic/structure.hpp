@@ -25,7 +25,7 @@ struct Supernode {
   std::uint32_t entry_count = 0;
   Index first_entry = 0;  ///< In Structure::sources and targets.
   Index first_row = 0;    ///< In Structure::rows and places.
-  Index columns = 0;      ///< Where its columns of L begin.
+  Index columns = 0;      ///< Where its columns of L begin, were all of L stored.
   /// By SlotKind, where its slot lies: among its branch's exports if the parent is in another
   /// branch, and otherwise on its branch's stack.
   std::array<Index, 2> slot{};
@@ -41,6 +41,8 @@ struct Branch {
   Node end = 0;
   Index first_descendant = 0;  ///< As for supernodes.
   double seconds = 0;          ///< Its estimated share of a factorisation.
+  Index columns = 0;           ///< Where its columns of L begin, were all of L stored.
+  Index columns_end = 0;
   std::array<Index, 2> stack_size{};
   std::array<Index, 2> export_size{};
   Index most_children = 0;

@@ -55,7 +55,7 @@ def job(report: Report, cases: Cases) -> None:
         "one / all": gain,
     }
     report.table("The job with all variances, and CHOLMOD's one solve (s)", cases, columns)
-    report.mean("job / yardstick", cases, cost, "≤", 0.5)
+    report.mean("job / yardstick", cases, cost, "≤", 0.33)
     report.each("job / yardstick, each case", cases, cost, "≤", 1)
     report.each("job on one thread / on all", cases, gain, "≥", 1.7)
     memory(report, cases)
@@ -69,17 +69,15 @@ def memory(report: Report, cases: Cases) -> None:
     least = best("memory", "cholmod", unit=MEGABYTES)
     columns = {
         "gmrf's job": used,
-        "predicted": predicted,
+        "predicted for the whole factor": predicted,
         "CHOLMOD's factorisation": yardstick,
         "gmrf / CHOLMOD": ratio(used, yardstick),
         "with its leaner ordering": least,
         "gmrf / that": ratio(used, least),
     }
     report.table("Peak memory beyond the input (MB)", cases, columns)
-    report.each("peak memory / CHOLMOD's", cases, ratio(used, yardstick), "≤", 1.1)
-    report.each(
-        "error of the predicted memory", cases, lambda f: abs(predicted(f) / used(f) - 1), "≤", 0.15
-    )
+    report.each("peak memory / CHOLMOD's", cases, ratio(used, yardstick), "≤", 0.5)
+    report.each("peak memory / predicted", cases, ratio(used, predicted), "≤", 1.15)
 
 
 def refactor(report: Report, cases: Cases) -> None:

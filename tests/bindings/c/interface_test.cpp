@@ -77,6 +77,10 @@ void check_moments(const gmrf_field* field, const Values& means, const Values& v
   std::int64_t size = 0;
   succeeds(gmrf_field_size(field, &size));
   Values found(size);
+  Values spread(size);
+  succeeds(gmrf_field_moments(field, found.data(), spread.data()));
+  check_close(found, means);
+  check_close(spread, variances);
   succeeds(gmrf_field_mean(field, found.data()));
   check_close(found, means);
   succeeds(gmrf_field_variances(field, found.data()));

@@ -19,6 +19,7 @@ def test_moments_match_the_dense_inverse(field):
     assert_close(field.mean(), MEAN)
     assert_close(gmrf.Field.canonical(PRECISION, MEAN).mean(), COVARIANCE @ MEAN)
     assert_close(field.variances(), COVARIANCE.diagonal())
+    assert_close(gmrf.Field(PRECISION, MEAN).moments(), [MEAN, COVARIANCE.diagonal()])
     assert_close(field.mean(DESIGN), DESIGN @ MEAN)
     assert_close(field.variances(DESIGN), (DESIGN @ COVARIANCE @ DESIGN.T).diagonal())
     assert_close(field.covariances([0, 3], [15, 2]), COVARIANCE[[0, 3], [15, 2]])
