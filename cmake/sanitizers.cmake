@@ -2,7 +2,8 @@
 # assertions on. The first finding ends the program.
 if(GMRF_SANITIZE STREQUAL "address")
   set(sanitizers -fsanitize=address,undefined)
-  add_compile_definitions(GMRF_SANITIZE_ADDRESS _GLIBCXX_ASSERTIONS)
+  # Eigen would otherwise allocate differently here and in the tests, which are not instrumented.
+  add_compile_definitions(GMRF_SANITIZE_ADDRESS _GLIBCXX_ASSERTIONS EIGEN_MALLOC_ALREADY_ALIGNED=1)
 elseif(GMRF_SANITIZE STREQUAL "thread")
   set(sanitizers -fsanitize=thread)
   add_compile_definitions(GMRF_SANITIZE_THREAD)

@@ -9,14 +9,18 @@ target_compile_options(gmrf_testing PUBLIC -O1)
 target_compile_options(gmrf_testing PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # Boost.Test uses __COUNTER__.
 target_compile_options(gmrf_testing PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+# The findings that matter are in the library, and the tests' dense algebra is slow to instrument.
+if(GMRF_SANITIZE)
+  target_compile_definitions(gmrf_testing PUBLIC EIGEN_NO_DEBUG)
+endif()
 if(GMRF_SANITIZE STREQUAL "address")
-  # The findings that matter are in the library, and the tests' dense algebra is slow to instrument.
   target_compile_options(gmrf_testing PUBLIC -fno-sanitize=all)
-  target_link_options(gmrf_testing PUBLIC -fsanitize=address,undefined)
 endif()
 set_source_files_properties(common/files.cpp PROPERTIES COMPILE_DEFINITIONS
   GMRF_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 gmrf_add_folders(gmrf_testing common)
+
+add_custom_target(test_programs)
 
 # One program for the tests of each folder of src/.
 function(gmrf_test room)
@@ -25,6 +29,7 @@ function(gmrf_test room)
   target_link_libraries(test_${room} PRIVATE gmrf_testing ${ARGN})
   set_target_properties(test_${room} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${room} COMMAND test_${room} --report_level=short)
+  add_dependencies(test_programs test_${room})
 endfunction()
 
 find_package(hwy REQUIRED)

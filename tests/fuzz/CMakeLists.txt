@@ -15,6 +15,7 @@ function(gmrf_fuzzer parser)
   else()
     target_link_libraries(fuzz_${parser} PRIVATE fuzz_replay ${ARGN})
     add_test(NAME fuzz_${parser} COMMAND fuzz_${parser})
+    add_dependencies(test_programs fuzz_${parser})
   endif()
 endfunction()
 
