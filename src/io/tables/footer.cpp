@@ -65,6 +65,13 @@ bool mentions_summary(std::string_view record) {
   });
 }
 
+bool has_label(const Table& table, Index row) {
+  Cells cells;
+  table.split(row, cells);
+  return std::ranges::any_of(
+      cells, [](std::string_view cell) { return !is_missing(cell) && !is_number(cell); });
+}
+
 /// Compares rows with the totals of those before `start`.
 struct FooterTest {
   const Table& table;
@@ -85,12 +92,9 @@ struct FooterTest {
   }
 
   [[nodiscard]] Verdict judge(Index row) const {
+    if (!has_label(table, row)) return {};
     Cells cells;
     table.split(row, cells);
-    const auto is_text = [](std::string_view cell) {
-      return !is_missing(cell) && !is_number(cell);
-    };
-    if (std::ranges::none_of(cells, is_text)) return {};
     const bool is_called_so =
         mentions_summary(table.record(row)) && !mentions_summary(table.record(start - 1));
 
@@ -127,10 +131,14 @@ struct FooterTest {
 
 Footer find_footer(const Table& table, std::span<const ParsedColumn> columns, bool has_response,
                    char thousands) {
+  const Index earliest = std::min(table.rows(), std::max<Index>(2, table.rows() - longest_footer));
+  if (std::ranges::none_of(std::views::iota(earliest, table.rows()),
+                           [&](Index row) { return has_label(table, row); })) {
+    return {table.rows()};
+  }
   for (FooterTest test{table, columns, has_response, thousands}; test.start < table.rows();
        test.take_row()) {
-    if (test.start < std::max<Index>(2, table.rows() - longest_footer)) continue;
-    if (!test.judge(test.start).is_summary) continue;
+    if (test.start < earliest || !test.judge(test.start).is_summary) continue;
     const auto holds_totals = [&](Index row) { return test.judge(row).holds_totals; };
     return {test.start,
             std::ranges::all_of(std::views::iota(test.start, table.rows()), holds_totals)};

@@ -182,7 +182,10 @@ void Table::parse(Tasks& tasks) {
       split(row, cells);
       for (std::size_t k = 0; k < columns_.size(); ++k) {
         const std::string_view cell = cells[columns_[k].position];
-        double value = cell_number(cell, thousands_).value_or(NAN);
+        double value = NAN;
+        const char* last = std::to_address(cell.end());
+        if (thousands_ != '\0' || scan_number(cell.data(), last, value) != last)
+          value = cell_number(cell, thousands_).value_or(NAN);
         if (std::isfinite(value)) {
           marks[task][k].note(cell);
         } else {
