@@ -59,8 +59,7 @@ void add_areal(CLI::App& app, ArealArguments& arguments, Options& options) {
   add_file(command, "graph", arguments.graph,
            "The regions' neighbours, in INLA's, the GAL, the GWT or Matrix Market format")
       ->required();
-  add_file(command, "data", arguments.data, "A table with a header; an empty value is predicted")
-      ->required();
+  add_file(command, "data", arguments.data, "A table; an empty value is predicted")->required();
   add_column(command, "--value", arguments.value, "What was measured or counted")->required();
   add_file(command, "-o,--output", arguments.output,
            "CSV of the rows with mean,sd,lower,upper[,risk,p_exceed]; - is standard output")
@@ -142,8 +141,7 @@ void add_inpaint(CLI::App& app, InpaintArguments& arguments, Options& options) {
 void add_krige(CLI::App& app, KrigeArguments& arguments, Options& options) {
   CLI::App& command =
       *app.add_subcommand("krige", "Predict from measurements at points, with uncertainty");
-  add_file(command, "data", arguments.data, "A table with a header; an empty value is predicted")
-      ->required();
+  add_file(command, "data", arguments.data, "A table; an empty value is predicted")->required();
   add_column(command, "--x", arguments.x, "The first coordinate, or the longitude")->required();
   add_column(command, "--y", arguments.y, "The second coordinate, or the latitude")->required();
   add_column(command, "--value", arguments.value, "What was measured")->required();
@@ -152,7 +150,7 @@ void add_krige(CLI::App& app, KrigeArguments& arguments, Options& options) {
       ->required();
   add_covariates(command, arguments.covariates);
   add_missing(command, arguments.missing);
-  add_column(command, "--time", arguments.time, "When it was measured, as a number");
+  add_column(command, "--time", arguments.time, "When it was measured, as a number or a date");
   command.add_flag("--sphere", arguments.sphere, "The coordinates are degrees on the globe");
   CLI::Option* at =
       add_file(command, "--at", arguments.at, "Predict at these rows (default: those of the data)");

@@ -15,13 +15,13 @@ namespace {
 
 io::Table read_table(const NodeReader& reader, const io::TextFile& file,
                      const io::TableShape& shape, const std::string& response,
-                     const std::vector<std::string>& columns) {
+                     const std::vector<std::string>& columns, Index ordered_rows = 0) {
   // An empty list is valid, but it is also what a failed export leaves.
   bool has_rows = false;
   io::for_each_row(file, shape, [&](const io::Cells&) { return !(has_rows = true); });
   if (!has_rows && reader.share.index == 0) file.note("there are no rows");
   Tasks tasks(reader.options);
-  return {file, shape, {response, columns, {}, reader.missing}, tasks, reader.share};
+  return {file, shape, {response, columns, {}, reader.missing, ordered_rows}, tasks, reader.share};
 }
 
 /// The table whose columns are `names`, of which "value" is the response.
@@ -104,21 +104,24 @@ Numbering numbering_in(const io::TextFile& file, const io::TableShape& shape, st
 /// Empty if the rows are in order. @throws InvalidInput if only another name denies that.
 std::string node_column(const io::TextFile& file, const io::TableShape& shape, Index size) {
   if (shape.find("node")) return "node";
-  std::string shuffled;
+  std::optional<std::string> shuffled;
   bool has_order = false;
   for (const auto [k, heading] : std::views::enumerate(shape.headings)) {
-    if (heading.empty() || std::ranges::contains(shape.wanted, k)) continue;
+    if (std::ranges::contains(shape.wanted, k)) continue;
     const Numbering numbering = numbering_in(file, shape, k, size);
-    has_order |= numbering == Numbering::in_order;
+    has_order |= numbering == Numbering::in_order && !heading.empty();
     if (numbering != Numbering::shuffled) continue;
     if (io::lower_case(heading).contains("node")) return heading;
-    shuffled = heading;
+    shuffled = heading.empty() ? "of row names" : io::excerpt(heading);
   }
-  if (has_order || shuffled.empty()) return "";
-  file.refuse_at(shape.header.data(),
-                 formatted(R"(the column {} numbers the rows in another order; name it "node" if )"
-                           "it holds their nodes, or else remove it",
-                           io::excerpt(shuffled)));
+  if (!shuffled) return "";
+  const std::string doubt =
+      formatted(R"(the column {} numbers the rows in another order; name it "node" if it holds )"
+                "their nodes, from 1, or else remove it",
+                *shuffled);
+  if (!has_order) file.refuse_at(shape.header.data(), doubt);
+  file.note("the rows are taken in order, but " + doubt);
+  return "";
 }
 
 Buffer<double> read_matrix_column(const NodeReader& reader, const io::TextFile& file) {
@@ -142,7 +145,7 @@ NodeTable NodeReader::value_rows(const io::TextFile& file, const std::string& na
       io::has_header(file, {"value"}) && !io::has_header(file, {name}) ? "value" : name;
   io::TableShape shape = io::find_shape(file, {column}, io::TableKind::nodes);
   const std::string nodes = node_column(file, shape, size);
-  io::Table table = read_table(*this, file, shape, column, {nodes});
+  io::Table table = read_table(*this, file, shape, column, {nodes}, share.count == 1 ? size : 0);
   return {{nodes.empty() ? Buffer<Index>() : nodes_in(table, nodes, size),
            complete_column(table, column)},
           std::move(table)};

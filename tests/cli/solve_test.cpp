@@ -158,6 +158,7 @@ BOOST_AUTO_TEST_CASE(a_bad_table_is_named_with_its_line) {
   check("--linear", "1\n2\n3\n4\n5\n", "in.csv:4: there are 5 values");
   check("--mean", "1\nNaN\n3\n", "in.csv:2: the mean is missing or NaN");
   check("--mean", "rank,mean\n2,5\n3,6\n1,4\n", "in.csv:1: the column \"rank\" numbers the rows");
+  check("--mean", ",mean\n1,5\n2,6\n0,4\n", "in.csv:1: the column of row names numbers the rows");
   check("--fix", "node,value\n4,1\n", "in.csv:2: node 4 is out of range");
   check("--mean", "value\nabout 1\n2\n3\n", "in.csv:2: the value \"about 1\" is not");
   check("--fix", "1,NA\n", "in.csv:1: the value is missing");

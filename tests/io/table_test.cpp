@@ -212,6 +212,29 @@ BOOST_AUTO_TEST_CASE(sums_and_means_are_a_footer_unless_chance_explains_them) {
   check_data_refused(rows + "Razem,209,20,0\nMax,83,9,0\n", "t.csv:6: this row is", request);
 }
 
+BOOST_AUTO_TEST_CASE(other_summaries_are_refused) {
+  const std::string rows = "a,1.5,20.25\nb,2.5,31.5\nc,7,12\nd,4,18.75\n";
+  const io::TableRequest request{"v", {"x"}};
+  const auto check = [&](const std::string& body, const std::string& place) {
+    check_data_refused("name,x,v\n" + body, place + ": this row is the total", request);
+  };
+  check(rows + "Min,1.5,12\nMax,7,31.5\nMean,3.75,20.625\n", "t.csv:6");
+  check(rows + "Hajonta,2.4,8.1\nYhteensä,15,82.5\n", "t.csv:6");
+  check(rows + "Median,3.25,19.5\n", "t.csv:6");
+  check(rows + ",15,82.5\n", "t.csv:6");
+  check("Yhteensä,15,82.5\n" + rows, "t.csv:2");
+  BOOST_TEST(response("kind,v\nmin,1\nmax,9\nmin,2\nmax,7\n") == (Numbers{1, 9, 2, 7}));
+}
+
+BOOST_AUTO_TEST_CASE(lines_that_are_easily_mistaken_are_read_rightly_or_refused) {
+  check_refused("node,value,note\n1,2,\"\n2,4,wet\n3,6,\"\n", pair, "t.csv:3: this reads as a row");
+  check_refused("# node value variance\n1 2 4\n", {"node", "value", "sd"}, "expected the columns");
+  check_data_refused("0,1,2\n5,3,8\n2,2,9\n", "header or a row", {"3", {"1", "2"}});
+  BOOST_TEST(response("Year,2021,,\nname,x,y,v\na,1,2,3\n", {"v", {"x", "y"}}) == Numbers{3});
+  const io::Table censored = data("v,c\n1,<0.5\n2,<0.5\n3,1.2\n4,2.8\n", {"v", {"c"}});
+  BOOST_TEST(mentions(refusal([&] { (void)censored.column("c"); }), "t.csv:2: the c has numbers"));
+}
+
 BOOST_AUTO_TEST_CASE(a_code_for_a_missing_value_must_be_declared_or_denied) {
   for (const std::string code :
        {"-9999", "-999.0", "-99.9", "9999", "1e20", "9.96921e36", "-32768"}) {

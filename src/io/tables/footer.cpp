@@ -65,6 +65,25 @@ bool mentions_summary(std::string_view record) {
   });
 }
 
+/// Whether a cell names a statistic that the numbers cannot confirm.
+bool names_statistic(const Table& table, Index row) {
+  constexpr std::array<std::string_view, 9> labels{"min", "minimum", "max",    "maximum", "median",
+                                                   "std", "stdev",   "stddev", "count"};
+  Cells cells;
+  table.split(row, cells);
+  return std::ranges::any_of(cells, [&](std::string_view cell) {
+    return std::ranges::contains(labels, lower_case(cell));
+  });
+}
+
+/// The same, unless earlier rows show that such words are the table's own categories.
+bool is_lone_statistic(const Table& table, Index row) {
+  constexpr Index rows_looked_at = 100;
+  return names_statistic(table, row) &&
+         std::ranges::none_of(std::views::iota(std::max<Index>(0, row - rows_looked_at), row),
+                              [&](Index other) { return names_statistic(table, other); });
+}
+
 bool has_label(const Table& table, Index row) {
   Cells cells;
   table.split(row, cells);
@@ -92,7 +111,6 @@ struct FooterTest {
   }
 
   [[nodiscard]] Verdict judge(Index row) const {
-    if (!has_label(table, row)) return {};
     Cells cells;
     table.split(row, cells);
     const bool is_called_so =
@@ -118,6 +136,7 @@ struct FooterTest {
         chance *= chance_of(value, digit, std::span(column.values).first(start));
       }
     }
+    if (!has_label(table, row)) return {false, outlying_sums > 1};
     // A row without a response is a place to predict, and may well be the centre of the others.
     const bool is_measured = has_response && !std::isnan(columns[0].values[row]);
     if (matches == 0 || mismatches > 0) {
@@ -131,19 +150,31 @@ struct FooterTest {
 
 Footer find_footer(const Table& table, std::span<const ParsedColumn> columns, bool has_response,
                    char thousands) {
-  const Index earliest = std::min(table.rows(), std::max<Index>(2, table.rows() - longest_footer));
-  if (std::ranges::none_of(std::views::iota(earliest, table.rows()),
-                           [&](Index row) { return has_label(table, row); })) {
-    return {table.rows()};
-  }
-  for (FooterTest test{table, columns, has_response, thousands}; test.start < table.rows();
-       test.take_row()) {
-    if (test.start < earliest || !test.judge(test.start).is_summary) continue;
+  const Index rows = table.rows();
+  const Index earliest = std::min(rows, std::max<Index>(2, rows - longest_footer));
+  Footer doubtful{rows, false};  // Other rows, such as an sd, may come before a total or a mean.
+  FooterTest test{table, columns, has_response, thousands};
+  for (; test.start < rows; test.take_row()) {
+    if (test.start < earliest) continue;
+    const auto rest = std::views::iota(test.start, rows);
     const auto holds_totals = [&](Index row) { return test.judge(row).holds_totals; };
-    return {test.start,
-            std::ranges::all_of(std::views::iota(test.start, table.rows()), holds_totals)};
+    if (test.judge(test.start).is_summary) {
+      const bool follows_statistic =
+          doubtful.start < rows && names_statistic(table, test.start - 1);
+      return follows_statistic ? doubtful
+                               : Footer{test.start, std::ranges::all_of(rest, holds_totals)};
+    }
+    const bool is_followed = std::ranges::any_of(
+        rest, [&](Index row) { return test.judge(row).is_summary && holds_totals(row); });
+    if (doubtful.start == rows && (is_followed || is_lone_statistic(table, test.start)))
+      doubtful.start = test.start;
   }
-  return {table.rows()};
+  if (doubtful.start < rows || rows < 4 || !has_label(table, 0)) return doubtful;
+
+  FooterTest below{table, columns, has_response, thousands, 1};
+  while (below.start < rows) below.take_row();
+  const auto [holds_totals, is_summary] = below.judge(0);
+  return {holds_totals && is_summary ? 0 : rows, false};
 }
 
 }  // namespace gmrf::io

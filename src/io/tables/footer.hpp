@@ -8,7 +8,7 @@ namespace gmrf::io {
 
 struct Footer {
   Index start;           ///< Its first row, or the number of rows if there is none.
-  bool is_clear = true;  ///< False if it holds something besides totals, or other rows follow it.
+  bool is_clear = true;  ///< False unless it is the last rows, and holds only totals.
 };
 
 /// A footer's rows have a text label, and their wanted `columns` hold the sums or means of the rows

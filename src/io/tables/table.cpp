@@ -29,6 +29,19 @@ std::vector<std::string> names_in(const TableRequest& request, bool with_labels)
   return names;
 }
 
+/// Two stray quotation marks, such as ditto marks, make one cell of the rows between them.
+void check_quoted_lines(const TextFile& file, const TableShape& shape, std::string_view record) {
+  static_cast<void>(file.take_line(record));
+  while (!record.empty()) {
+    const std::string_view line = file.take_line(record);
+    const Cells cells = cells_of(line.substr(0, line.find('"')), shape.separator);
+    if (!shape.fits(cells) || !shape.reads_as_row(cells, cells)) continue;
+    file.refuse_at(line.data(),
+                   "this reads as a row, but lies inside a cell that a quotation mark on an "
+                   "earlier line opens; remove that mark");
+  }
+}
+
 enum class Comment { remark, disabled_row, row };
 
 /// What a line that starts with # is. @throws InvalidInput if that cannot be told.
@@ -109,10 +122,12 @@ Cells Table::find_rows(std::string_view text) {
   rows_.reserve(lines);
   Cells empty_rows;
   Index disabled_rows = 0;
+  const bool has_quotes = text.contains('"');
   while (!text.empty()) {
     const std::string_view record = take_record(file_, text);
     if (holds_data(record)) {
       if (record == shape_.header) file_.refuse_at(record.data(), "this is a second header");
+      if (has_quotes) check_quoted_lines(file_, shape_, record);
       rows_.push_back(record);
     } else if (is_comment(record)) {
       const Comment comment = judge_comment(file_, shape_, record);
@@ -273,6 +288,7 @@ std::vector<std::optional<char>> Table::thousands_marks() const {
 }
 
 void Table::drop_footer() {
+  if (shape_.kind != TableKind::data && rows() == request_.ordered_rows) return;
   const auto find = [&] {
     return find_footer(*this, columns_, !request_.response.empty(), thousands_);
   };
@@ -284,8 +300,9 @@ void Table::drop_footer() {
   const Index start = footer.start;
   if (start == rows()) return;
   if (!footer.is_clear || shape_.kind != TableKind::data) {
-    refuse(start,
-           "this row is the total or the mean of those above it; remove it, and any that follow");
+    refuse(start, start == 0 ? "this row is the total or the mean of those below it; remove it"
+                             : "this row is the total or the mean of those above it, or another "
+                               "summary; remove it, and any that follow");
   }
   file_.note(formatted("left out the sums or means from line {} on: {}", line(start),
                        excerpt(rows_[start])));
@@ -330,7 +347,16 @@ Column Table::column(const std::string& name) const {
   const ParsedColumn& column = parsed(name);
   if (!column.is_text) return {title(name), {std::from_range, numbers(name)}};
   std::vector<std::string> texts;
+  double number = NAN;
   for (const auto [cell, value] : std::views::zip(cells(column.position), column.values)) {
+    // One number can be a category, as in "0" beside "low" and "high".
+    if (std::isfinite(value) && !std::isnan(number) && value != number) {
+      const Index text = std::ranges::find(column.values, INFINITY) - column.values.begin();
+      refuse(text, formatted("the {} has numbers, but also text such as {}; name that in --missing "
+                             "if it stands for no value, or else make every category a word",
+                             title(name), excerpt(cells(column.position)[text])));
+    }
+    if (std::isfinite(value)) number = value;
     if (cell.starts_with('#') && !is_comment(cell) && !std::isnan(value)) {
       file_.refuse_at(cell.data(), formatted("the {} is the error {}", title(name), excerpt(cell)));
     }

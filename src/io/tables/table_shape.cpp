@@ -322,6 +322,16 @@ TableShape shape_of_data(const TextFile& file, const Opening& opening, const Nam
     if (!named) refuse_absent(file, opening, names, unnamed);
     return checked(file, opening, *named, names);
   }
+  const auto refuse_doubt = [&] {
+    file.refuse_at(opening.rows[0].data(),
+                   "this line may be a header or a row; add a header of words");
+  };
+  // pandas heads an array's columns 0, 1, 2.
+  const Cells first = cells_of(opening.rows[0], unnamed.separator);
+  if (first.size() > 2 && std::ranges::equal(first | std::views::transform(parse_whole_number),
+                                             std::views::iota(Index{0}, std::ssize(first)))) {
+    refuse_doubt();
+  }
   // Numbers are headings too where a first line counts the columns, as in "id,1,2,3".
   if (!named || named->header.data() != opening.rows[0].data()) return unnamed;
   const Cells cells = cells_of(named->header, named->separator);
@@ -333,8 +343,24 @@ TableShape shape_of_data(const TextFile& file, const Opening& opening, const Nam
     return unnamed;
   }
   if (!is_number(cells[0])) return *named;
-  if (skips(cells[0], cells[1])) return unnamed;
-  file.refuse_at(named->header.data(), "this line may be a header or a row; add a header of words");
+  if (!skips(cells[0], cells[1])) refuse_doubt();
+  return unnamed;
+}
+
+/// Gives a shape without a header the line just above its rows, even a comment, if that has a word
+/// for each column and one of the names.
+void adopt_header(const Opening& opening, TableShape& shape, const Names& names) {
+  const auto first =
+      std::ranges::lower_bound(opening.records, shape.body.data(), {}, &std::string_view::data);
+  if (!shape.header.empty() || shape.headings.size() < 2 || first == opening.records.begin())
+    return;
+  for (const char own : cell_separators) {
+    const Cells headings = headings_in(first[-1], own);
+    if (headings.size() != shape.headings.size() || count_named(headings, names) == 0) continue;
+    shape.header = first[-1];
+    shape.headings = std::ranges::to<Names>(headings);
+    return;
+  }
 }
 
 TableShape shape_of_nodes(const TextFile& file, const Opening& opening, const Names& names) {
@@ -351,6 +377,7 @@ TableShape shape_of_nodes(const TextFile& file, const Opening& opening, const Na
             .body = file.text().substr(file.text().size()),
             .wanted = std::ranges::to<std::vector>(std::views::iota(0UZ, names.size()))};
   }
+  adopt_header(opening, unnamed, names);
   if (name_in_order(opening, unnamed, names)) return unnamed;
   const std::string_view first = !unnamed.header.empty()    ? unnamed.header
                                  : unnamed.headings.empty() ? opening.rows[0]
@@ -384,7 +411,10 @@ bool TableShape::reads_as_row(const Cells& cells, const Cells& typical_row) cons
   };
   // Most cells must be alike: "Survey of May, 2024" is a title even if only "2024" is wanted.
   const Index alike = std::ranges::count_if(std::views::iota(0UZ, cells.size()), is_alike);
+  // So is "Year,2024,,," as a spreadsheet pads it.
+  const auto is_empty = [&](std::size_t k) { return cells[k].empty(); };
   return fits(cells) && std::ranges::all_of(wanted, is_alike) && 2 * alike > std::ssize(cells) &&
+         2 * std::ranges::count_if(wanted, is_empty) <= std::ssize(wanted) &&
          std::ranges::any_of(wanted, [&](std::size_t k) { return is_number(cells[k]); });
 }
 
