@@ -54,7 +54,7 @@ std::optional<NotPositiveDefinite> check_rounded_levels(const SparseMatrix& matr
   const StoredDigits digits(matrix);
   if (!digits.is_short()) return {};
   enum RowSum : char { zero, rounding, nonzero };
-  const double most_error = digits.relative_error();
+  constexpr double most_error = 1e-3;  // Spares most rows a look at their digits.
   Buffer<RowSum> sums(matrix.rows());
   const Index rounded_rows = sum_over(matrix.rows(), tasks, [&](Index j) {
     double sum = 0;

@@ -31,6 +31,12 @@ int decimal_digits(double value) {
   return std::max(1, static_cast<int>(std::ranges::find(text, 'e') - text.begin()) - 1);
 }
 
+/// The power of ten of that decimal's first digit.
+int decade(double value) { return static_cast<int>(std::floor(std::log10(std::abs(value)))); }
+
+/// Its digits after the point.
+int decimal_places(double value) { return decimal_digits(value) - 1 - decade(value); }
+
 }  // namespace
 
 StoredDigits::StoredDigits(const SparseMatrix& matrix) {
@@ -48,6 +54,7 @@ StoredDigits::StoredDigits(const SparseMatrix& matrix) {
       if (value == std::trunc(value) && std::abs(value) < (1 << single_bits)) continue;
       is_any_rounded = true;
       decimals = std::max(decimals, decimal_digits(value));
+      places_ = std::max(places_, decimal_places(value));
       if (!are_all_single && decimals > most_short_decimals) return;
     }
   }
@@ -63,8 +70,12 @@ double StoredDigits::relative_error() const {
 
 double StoredDigits::error_of(double entry) const {
   if (is_single_) return fits_in_bits(entry, single_bits) ? single_error * std::abs(entry) : 0;
-  if (entry == 0 || decimal_digits(entry) > decimals_) return 0;
-  return 5 * std::pow(10, std::floor(std::log10(std::abs(entry))) - decimals_);
+  if (entry == 0) return 0;
+  // It may have been printed to so many significant digits, or to so many places.
+  const double by_digits = std::pow(10, decade(entry) + 1 - decimals_) / 2;
+  const double by_places = places_ > 0 ? std::pow(10, -places_) / 2 : 0;
+  return std::max(decimal_digits(entry) <= decimals_ ? by_digits : 0,
+                  decimal_places(entry) <= places_ ? by_places : 0);
 }
 
 }  // namespace gmrf

@@ -21,7 +21,8 @@ class StoredDigits {
 
  private:
   bool is_single_ = false;
-  int decimals_ = 0;
+  int decimals_ = 0;  ///< The most significant digits of a sampled entry,
+  int places_ = 0;    ///< and the most digits after the point.
 };
 
 }  // namespace gmrf

@@ -160,6 +160,13 @@ BOOST_AUTO_TEST_CASE(short_entries_are_judged_by_their_own_rounding) {
   for (const double weight : {0.1, 0.3, 0.7, 1.1}) {
     check_refused([&] { (void)Field(single(laplacian(grid_graph(4, 4), weight))).variances(); });
   }
+  // Printed to six places, the diagonal has more digits than the other entries.
+  check_refused([&] {
+    (void)Field(sparse(rows_of({{0.712345, -0.712345, 0},
+                                {-0.712345, 1.535802, -0.823456},
+                                {0, -0.823456, 0.823456}})))
+        .variances();
+  });
   // A small diagonal that the digits can show is meant.
   check_close(Field(laplacian(path_graph(2), 1, 1e-6)).variances()(0), 5e5, "nugget", 1e-5);
 
