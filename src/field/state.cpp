@@ -29,6 +29,8 @@ FieldState::Shortcut FieldState::shortcut() const {
   for (const auto* engine : {factored_.peek(), updated_.peek()}) {
     if (engine != nullptr && *engine && (*engine)->is_proper()) return {*engine, {}};
   }
+  if (const auto* found = for_moments_.peek(); found != nullptr && (*found)->has_whole_factor())
+    return {*found, {}};
   const std::lock_guard lock(shortcut_mutex_);
   return shortcut_;
 }

@@ -52,6 +52,17 @@ BOOST_AUTO_TEST_CASE(a_field_whose_whole_factor_does_not_fit_is_answered) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_higher_memory_limit_never_brings_a_refusal) {
+  const Sparse precision = laplacian(grid_graph(130, 130));
+  const double peak = Analysis(precision, {.threads = 2}).peak_memory();
+  for (int tenths = 9; tenths < 22; ++tenths) {
+    const Options options{.threads = 2,
+                          .memory_limit = static_cast<std::size_t>(tenths * peak / 10)};
+    const Vector variances = Field(precision, options).sum_to_zero().variances();
+    BOOST_TEST(std::abs(variances[0] - corner_variance(130, 0)) < 1e-9);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(moments_refuse_a_singular_field_whose_pivots_are_positive) {
   for (int size = 3; size < 40; ++size) {
     const Field field(laplacian(cycle_graph(size), 0.1));

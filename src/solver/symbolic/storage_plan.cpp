@@ -12,6 +12,8 @@ constexpr Index subtrees_per_thread = 16;
 /// Unless memory is short, a subtree is kept if its estimated time for each double is above this.
 /// That keeps the large fronts of three dimensions, where dropping costs more and saves less.
 constexpr double cheap_seconds_each = 3.5e-9;
+/// A plan is relied on to fit only if it leaves room for this many vectors.
+constexpr double spare_vectors = 16;
 
 }  // namespace
 
@@ -54,7 +56,9 @@ StoragePlan plan_storage(const Structure& structure, Keep keep, const Options& o
   const Index share = structure.factor_size / threads;
   StoragePlan plan =
       plan_dropping(structure, pays ? share / subtrees_per_thread : 0, cheap_seconds_each);
-  if (may_drop && bytes(plan) > memory_left(options)) {
+  // Callers also hold right-hand sides, scales and results, and perhaps an altered matrix.
+  const double spare = input_bytes(structure) + spare_vectors * sizeof(double) * structure.size();
+  if (may_drop && bytes(plan) + spare > memory_left(options)) {
     for (Index subtrees = subtrees_per_thread; subtrees > 1; subtrees /= 2) {
       StoragePlan other = plan_dropping(structure, share / subtrees);
       if (bytes(other) < bytes(plan)) plan = std::move(other);
