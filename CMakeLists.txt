@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(gmrf VERSION 0.1.0 DESCRIPTION "Sparse Gaussian Markov random fields" LANGUAGES CXX)
+project(gmrf VERSION 0.2.0 DESCRIPTION "Sparse Gaussian Markov random fields" LANGUAGES CXX)
 
 option(GMRF_BUILD_SPATIAL "Build gmrf::spatial: models and fitting" ${PROJECT_IS_TOP_LEVEL})
 option(GMRF_BUILD_DISTRIBUTED "Build gmrf::distributed if PETSc is found" ${PROJECT_IS_TOP_LEVEL})

@@ -35,7 +35,7 @@ set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gmrf)
 install(EXPORT gmrf NAMESPACE gmrf:: FILE gmrfTargets.cmake DESTINATION ${config_folder})
 configure_package_config_file(cmake/gmrfConfig.cmake.in gmrfConfig.cmake
   INSTALL_DESTINATION ${config_folder})
-write_basic_package_version_file(gmrfConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gmrfConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/gmrfConfig.cmake ${PROJECT_BINARY_DIR}/gmrfConfigVersion.cmake
   DESTINATION ${config_folder})
 

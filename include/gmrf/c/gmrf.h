@@ -25,7 +25,7 @@ typedef enum gmrf_status {
 /* The message of this thread's latest failure, or "". It lasts until the thread's next failure. */
 const char* gmrf_last_error(void);
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.2.0". */
 const char* gmrf_version(void);
 
 /* Zero is the default of each, and a null pointer stands for all the defaults. A handle keeps its
