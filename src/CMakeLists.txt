@@ -61,6 +61,16 @@ if(GMRF_SANITIZE STREQUAL "thread")
   set_source_files_properties(support/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 
+if(GMRF_BUILD_BENCHMARKS)
+  # The core again, for the benchmark that brings its own scheduler.
+  get_target_property(core_sources gmrf SOURCES)
+  list(REMOVE_ITEM core_sources support/climb.cpp support/threads.cpp)
+  add_library(gmrf_unscheduled STATIC EXCLUDE_FROM_ALL ${core_sources})
+  target_link_libraries(gmrf_unscheduled PRIVATE gmrf_internals SuiteSparse::CHOLMOD hwy::hwy)
+  target_compile_options(gmrf_unscheduled PRIVATE $<TARGET_PROPERTY:gmrf,COMPILE_OPTIONS>)
+  set_target_properties(gmrf_unscheduled PROPERTIES UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
+endif()
+
 if(GMRF_BUILD_SPATIAL)
   find_package(Boost REQUIRED CONFIG)
   find_package(NLopt REQUIRED)

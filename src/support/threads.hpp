@@ -1,6 +1,8 @@
 // The ways in which work reaches other threads. Tasks builds on them; use that.
 #pragma once
 
+#include <span>
+
 #include "gmrf/support/types.hpp"
 #include "support/function_ref.hpp"
 
@@ -12,6 +14,10 @@ namespace gmrf {
 
 /// Runs body(0) … body(count − 1) on up to `threads` threads. Calls may nest.
 void parallel_for(int threads, Index count, FunctionRef<void(Index)> body);
+
+/// Runs the body on each node of a tree in postorder, children first. `counters` is scratch.
+void parallel_climb(int threads, std::span<const Index> parents, std::span<Index> counters,
+                    FunctionRef<void(Index)> body);
 
 /// Starts the body on one more item.
 using Spawn = FunctionRef<void(Index)>;

@@ -1,6 +1,6 @@
 // Work and span (the critical path) of each phase, from the task graph that the job really makes.
 //
-// This file defines all of support/threads.hpp, so the linker leaves out the library's own. Every
+// This file defines all of support/threads.hpp, and is linked to a core that lacks it. Every
 // task runs on one thread and is timed; a task's path starts where the longest of those it waits
 // for ends. Scheduling and memory bandwidth cost nothing here, so work / span bounds the speed-up.
 #include <algorithm>
